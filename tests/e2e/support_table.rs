@@ -45,17 +45,19 @@ const USES: &[(&str, &str)] = &[
     (".extern .func cudaLaunchDevice();", "call cudaLaunchDevice"),
     (".global .texref reference;", "tex.2d.v4.f32.f32 {r,r,r,r}, [reference, {r,r}]"),
     (".extern .global .u32 outside;", "ld.global.u32 r, [outside]"),
+    ("", "red.add.u32 [constant], 1"),
+    (".func (.param .b8 result[]) f() {}", "call (_), f"),
     (".global .u32 whole; .global .u8 part = 0xff(whole);", "ld.global.u8 r, [part]"),
 ];
 
 fn feature(declaration: &str, statement: &str) -> String {
     let text = format!(
-        ".version 9.0 .target sm_100a .address_size 64 {declaration}
+        ".version 9.0 .target sm_100a .address_size 64 .const .u32 constant; {declaration}
          .entry k() {{ .reg .pred p; .reg .b32 r, depth; .reg .b64 d; .reg .b128 q; {statement}; }}"
     );
     let module = Module::parse(Source::new("sample.ptx", text)).unwrap_or_else(|error| panic!("{error}"));
     let obstacles = obstacles(&module, &Options::new(Arch::default()));
-    obstacles.first().unwrap_or_else(|| panic!("`{statement}` is not refused")).feature.clone()
+    obstacles.first().unwrap_or_else(|| panic!("`{statement}` is not refused")).feature.to_owned()
 }
 
 fn tables() -> String {

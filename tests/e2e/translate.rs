@@ -1,7 +1,7 @@
 //! `splice translate`: what a code object holds, and what is refused. Results are the corpus's business.
 
 use crate::harness::{Ran, Scratch, command, repository, splice};
-use serde_json::Value;
+use serde_json::{Value, json};
 use splice_arch::Arch;
 use splice_device::emulator::CodeObject;
 use std::fs::read_to_string;
@@ -48,6 +48,101 @@ fn ptx_that_no_compiler_writes_translates() {
         let (report, object) = translate(path, arch);
         assert_eq!(object.kernels().len(), kernels, "{arch}: {:#}", report["refused"]);
     }
+}
+
+/// Each file of PTX is a kernel `k` for 64 threads, and says in its first line what they leave in a buffer of words.
+#[test]
+fn corner_cases_give_what_their_first_line_says() {
+    let scratch = Scratch::new();
+    for entry in repository("tests/translate/results").read_dir().unwrap() {
+        let path = entry.unwrap().path();
+        let text = read_to_string(&path).unwrap();
+        let words = text.lines().next().unwrap().strip_prefix("// gives ").unwrap().split(' ');
+        gives(&scratch, &text, &words.map(|word| word.parse().unwrap()).collect::<Vec<_>>());
+    }
+}
+
+/// Runs the kernel `k` in 64 threads on every target, on a buffer of zeros.
+fn gives(scratch: &Scratch, text: &str, words: &[u32]) {
+    scratch.write("k.ptx", text);
+    scratch.write("expected.bin", words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>());
+    let launch = format!(
+        "module = 'k.ptx'\nbuffers.out.size = {}\n\
+         [[launch]]\nkernel = 'k'\ngrid = [1]\nblock = [64]\nargs = [{{ ptr = 'out' }}]\n\
+         [[expect]]\nbuffer = 'out'\nfile = 'expected.bin'\ntype = 'u32'",
+        4 * words.len()
+    );
+    let launch = scratch.write("k.toml", launch);
+    for arch in Arch::ALL {
+        let ran = splice(["run", &launch, "--arch", arch.name()]);
+        assert_eq!(ran.status, 0, "on {arch}:\n{}{}{text}", ran.stdout, ran.stderr);
+    }
+}
+
+/// A kernel `k` that stores what `body` leaves in `r`, which starts as 0.
+fn kernel(body: &str) -> String {
+    format!(
+        ".entry k(.param .u64 out) {{ .reg .b32 r; .reg .b64 d, e; ld.param.u64 d, [out]; ld.global.u32 r, [d];
+         bar.sync 0; {body} st.global.u32 [d], r; }}"
+    )
+}
+
+#[test]
+fn a_deep_chain_of_calls_is_cut_and_still_right() {
+    let link =
+        |n: u32| format!(".func (.reg .b32 r) f{n}(.reg .b32 a) {{ call (r), f{}, (a); add.u32 r, r, {n}; }}\n", n - 1);
+    let chain: String = (1..=200).map(link).collect();
+    let first = ".func (.reg .b32 r) f0(.reg .b32 a) { mov.u32 r, a; }";
+    gives(&Scratch::new(), &format!("{HEADER}{first}{chain}{}", kernel("call (r), f200, (r);")), &[200 * 201 / 2]);
+}
+
+#[test]
+fn many_calls_through_pointers_share_a_switch_and_may_exit() {
+    const COUNT: u32 = 40;
+    let function = |n| format!(".func (.reg .b32 r) f{n}(.reg .b32 a) {{ mad.lo.u32 r, a, 3, {n}; }}\n");
+    let functions: String = (0..COUNT).map(function).collect();
+    let names: String = (0..COUNT).map(|n| format!("f{n}, ")).collect();
+    let table = format!(".func (.reg .b32 r) stop(.reg .b32 a) {{ exit; }} .global .u64 table[] = {{ {names} stop }};");
+    let call = |n| format!("ld.global.u64 e, [table+{}]; call (r), e, (r), table;\n", 8 * n);
+    let body = (0..COUNT).map(call).collect::<String>() + "st.global.u32 [d+4], r;" + &call(COUNT) + "mov.u32 r, 9;";
+    let sum = (0..COUNT).fold(0u32, |sum, n| sum.wrapping_mul(3).wrapping_add(n));
+    gives(&Scratch::new(), &format!("{HEADER}{functions}{table}{}", kernel(&body)), &[0, sum]);
+}
+
+#[test]
+fn check_refuses_what_would_not_fit_or_would_be_wrong() {
+    let shared = |declaration: &str| format!(".shared {declaration}; mov.u32 r, a;");
+    let cases = [
+        ("", shared(".b8 a[65536]") + "bar.sync 1, 64;", "needs 65552 bytes of shared memory"),
+        ("", shared(".b8 a[32769], b[32767]") + "mov.u32 r, b;", "needs 65552 bytes of shared memory"),
+        (".extern .shared .align 131072 .b8 a[];", "mov.u32 r, a;".into(), "shared memory"),
+        (".func f() { .reg .b32 r; .shared .b8 b[40000]; mov.u32 r, b; }", shared(".b8 a[40000]") + "call f;", "80000"),
+        (".func f() { .reg .b64 d; alloca.u64 d, 70000; }", "alloca.u64 d, 70000; call f;".into(), "140000 bytes"),
+        (".global .b8 vast[1000000000] = {1};", String::new(), "with initialisers have 1000000000 bytes"),
+        (".extern .global .u32 a; .global .u64 b = a;", "ld.global.u64 e, [b];".into(), "part of an address"),
+        (".global .u32 a; .global .u8 b = 0xff(a); .global .u64 c = b;", "mov.u64 e, c;".into(), "part of an address"),
+    ];
+    let scratch = Scratch::new();
+    for (declarations, body, cause) in cases {
+        let module = scratch.write("k.ptx", format!("{HEADER}{declarations}\n{}", kernel(&body)));
+        splice(["check", &module]).exits(2).says(cause).says("1 kernel blocked");
+        splice(["translate", &module, "-o", &scratch.path("k.hsaco")]).exits(2).says(cause);
+    }
+}
+
+#[test]
+fn check_blames_a_shared_function_once_and_warns_of_one_with_no_body() {
+    let kernels: String = (0..50).map(|n| format!(".entry k{n}() {{ call f; }}\n")).collect();
+    let functions =
+        ".extern .func outside();\n.func f() { wgmma.fence.sync.aligned; }\n.entry other() { call outside; }";
+    let scratch = Scratch::new();
+    let module = scratch.write("k.ptx", format!("{HEADER}{functions}\n{kernels}"));
+    splice(["check", &module]).exits(2).says("1 error, 50 kernels blocked");
+    let ran =
+        splice(["check", "--json", &module, "--kernel", "other"]).exits(0).says("k.ptx:4:1: `outside` has no body");
+    assert_eq!(ran.json()["undefined"], json!(["outside"]));
+    let ran = splice(["translate", &module, "--kernel", "k1", "--kernel", "k2", "-o", &scratch.path("k.hsaco")]);
+    assert_eq!(ran.exits(2).stderr.matches("error").count(), 1);
 }
 
 #[test]

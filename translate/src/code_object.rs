@@ -3,8 +3,9 @@
 use crate::llvm::{I64, Linkage, Memory, Unit};
 use crate::lower::{LOG_VARIABLE, is_logging, variables};
 use crate::survey::Program;
-use crate::{Options, Translation, native, pipeline};
+use crate::{Options, Translation, native, obstacles, pipeline};
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 use splice_ptx::{FuncId, Module};
 use splice_support::{Error, Result, Tool, read_file};
 use std::process::Command;
@@ -17,6 +18,7 @@ pub(crate) fn build(module: &Module, options: &Options) -> Result<Translation> {
     let data = Unit::new(options.arch);
     native::link(&data, &options.native)?;
     let chosen = choose(module, native::kernels(&data), options)?;
+    obstacles::refuse_data(module)?;
 
     let program = Program::new(module);
     let threads = rayon::ThreadPoolBuilder::new().num_threads(chosen.len().clamp(1, rayon::current_num_threads()));
@@ -41,11 +43,12 @@ pub(crate) fn build(module: &Module, options: &Options) -> Result<Translation> {
         }
     }
     if !options.keep_going || objects.is_empty() {
-        let mut errors: Vec<_> = translation.refused.iter().map(|(_, error)| error.clone()).collect();
-        errors.dedup();
-        Error::collect(errors)?;
+        // Kernels that share a function share its faults.
+        let mut seen = FxHashSet::default();
+        let faults = translation.refused.iter().flat_map(|(_, error)| error.diagnostics());
+        Error::collect(faults.filter(|it| seen.insert(it.to_string())).cloned().map(Error::from))?;
     }
-    define_data(&data, module, options).map_err(|cause| Error::in_file(module.source.path(), cause))?;
+    define_data(&data, &program, options).map_err(|cause| Error::in_file(module.source.path(), cause))?;
     if objects.is_empty() || !data.variables().is_empty() {
         objects.push(data.object().map_err(|cause| Error::in_file(module.source.path(), cause))?);
     }
@@ -54,26 +57,27 @@ pub(crate) fn build(module: &Module, options: &Options) -> Result<Translation> {
 }
 
 /// The kernels to compile; one with no id is native.
-pub(crate) fn choose(module: &Module, native: Vec<String>, options: &Options) -> Result<Vec<(String, Option<FuncId>)>> {
+fn choose(module: &Module, native: Vec<String>, options: &Options) -> Result<Vec<(String, Option<FuncId>)>> {
     let translated = module.kernels().map(|id| (module[id].name.clone(), Some(id)));
     let mut all: Vec<_> = translated.chain(native.into_iter().map(|name| (name, None))).collect();
     Error::collect(options.kernels.iter().filter(|&name| all.iter().all(|it| it.0 != *name)).map(|name| {
         Error::in_file(module.source.path(), format_args!("has no kernel `{name}`"))
             .suggest(name, all.iter().map(|it| &it.0))
     }))?;
-    all.retain(|(name, _)| options.kernels.is_empty() || options.kernels.contains(name));
+    let is_chosen = options.chooser();
+    all.retain(|(name, _)| is_chosen(name));
     Ok(all)
 }
 
 /// Leaves a unit that holds the native code with the variables that kernels share, and nothing else.
-fn define_data(unit: &Unit, module: &Module, options: &Options) -> Result<(), String> {
+fn define_data(unit: &Unit, program: &Program<'_>, options: &Options) -> Result<(), String> {
     if !options.native.is_empty() {
-        let shared: Vec<_> = native::data(unit).into_iter().map(|it| it.name()).collect();
+        let shared: FxHashSet<_> = native::data(unit).into_iter().map(|it| it.name()).collect();
         native::hide_all_but(unit, |symbol| shared.contains(&symbol.name()));
         unit.run("globaldce")?;
     }
-    variables::define_data(unit, module);
-    if module.functions.iter().any(is_logging) {
+    variables::define_data(unit, program);
+    if program.module.functions.iter().any(is_logging) {
         let log = unit.add_variable(LOG_VARIABLE, I64, Memory::GLOBAL).aligned(8);
         log.initialise(Some(unit.zero(I64)));
         log.set_linkage(Linkage::Exported);

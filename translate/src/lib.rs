@@ -34,6 +34,7 @@ mod survey;
 pub use obstacles::Obstacle;
 pub use options::{Bitcode, Options};
 pub use splice_warp::Numerics;
+pub use survey::Program;
 
 use splice_arch::LaneMap;
 use splice_ptx::Module;
@@ -45,6 +46,7 @@ use splice_support::{Error, Result};
 pub struct Translation {
     /// The bytes of a `.hsaco`.
     pub code_object: Vec<u8>,
+    /// The kernels in it: those of the PTX in their order, then the native ones.
     pub kernels: Vec<Kernel>,
     /// The kernels that were left out under [`Options::keep_going`], each with its reasons.
     pub refused: Vec<(String, Error)>,
@@ -52,10 +54,13 @@ pub struct Translation {
     pub steps: Vec<Step>,
 }
 
+/// A kernel of a code object.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Kernel {
+    /// Its name in the source, and in the code object.
     pub name: String,
+    /// Which lane of the hardware holds each lane of the PTX.
     pub lanes: LaneMap,
     /// A launch multiplies its block's x by this. Unless it is 1, the code object exports it as `NAME.block_x_factor`.
     pub block_x_factor: u32,
@@ -67,6 +72,7 @@ pub struct Kernel {
 pub struct Step {
     /// A file name, such as `saxpy.2-linked.ll`.
     pub name: String,
+    /// LLVM IR, or for the last step assembly.
     pub text: String,
 }
 
@@ -75,15 +81,12 @@ pub fn translate(module: &Module, options: &Options) -> Result<Translation> {
     cached::build(module, options)
 }
 
-/// Everything that keeps the chosen kernels from being translated, in the order of the text. It compiles nothing.
-/// An `.extern .func` is no obstacle, since native code may supply it.
+/// Everything that keeps the chosen kernels from being translated, by kind. It compiles nothing.
+/// An `.extern .func` is no obstacle, since native code may supply it: see [`Program::undefined`].
 pub fn obstacles(module: &Module, options: &Options) -> Vec<Obstacle> {
-    let program = survey::Program::new(module);
-    let chosen =
-        module.kernels().filter(|&id| options.kernels.is_empty() || options.kernels.contains(&module[id].name));
-    chosen
-        .flat_map(|id| obstacles::find(&program, &module[id].name, &survey::Survey::new(&program, &[id]), options.arch))
-        .collect()
+    let is_chosen = options.chooser();
+    let kernels: Vec<_> = module.kernels().filter(|&id| is_chosen(&module[id].name)).collect();
+    obstacles::list(&Program::new(module), &kernels, options.arch)
 }
 
 /// The version of the LLVM that is loaded, such as `22.1.0`.

@@ -1,5 +1,6 @@
 //! What a caller chooses.
 
+use rustc_hash::FxHashSet;
 use splice_arch::{Arch, LaneMap};
 use splice_support::Cache;
 use splice_warp::Numerics;
@@ -8,11 +9,13 @@ use splice_warp::Numerics;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
+    /// The target.
     pub arch: Arch,
     /// The kernels to translate; empty means all. They may include kernels that native code defines.
     pub kernels: Vec<String>,
     /// Leaves out a kernel that cannot be translated, instead of failing, as long as another can.
     pub keep_going: bool,
+    /// When an `mma` with f16 accumulators is rounded.
     pub numerics: Numerics,
     /// False lowers each warp and matrix operation on its own, in the plainest way.
     pub rewrites: bool,
@@ -28,6 +31,7 @@ pub struct Options {
     /// The kernel and block shape of every launch to come, where they are known. Other shapes may then not be used
     /// with those kernels.
     pub blocks: Vec<(String, [u32; 3])>,
+    /// Keeps each translation in which no kernel was refused.
     pub cache: Cache,
     /// Keeps the IR after each step, and the assembly, in [`Translation::steps`](crate::Translation::steps).
     pub dump: bool,
@@ -51,6 +55,12 @@ impl Options {
             dump: false,
         }
     }
+
+    /// Tells whether a kernel of some name is to be translated.
+    pub(crate) fn chooser(&self) -> impl Fn(&str) -> bool {
+        let named: FxHashSet<_> = self.kernels.iter().map(String::as_str).collect();
+        move |name| named.is_empty() || named.contains(name)
+    }
 }
 
 /// Native code, as LLVM 22 bitcode for the same target.
@@ -58,5 +68,6 @@ impl Options {
 pub struct Bitcode {
     /// What errors call it: the path of its source.
     pub name: String,
+    /// The contents of a `.bc` file.
     pub bytes: Vec<u8>,
 }

@@ -46,7 +46,7 @@ pub(crate) fn compile(program: &Program<'_>, name: &str, id: Option<FuncId>, opt
     let blocks = tuning.map(|tuning| Blocks::new(&launched, tuning.required_threads.or(tuning.max_threads)));
     let has_matrices = survey.matrices || !options.native.is_empty();
     blocks.map_or(Ok(()), |blocks| optimiser::prepare(&unit, blocks, options, has_matrices)).map_err(failed)?;
-    let calls_native = id.is_none() || survey.functions.iter().any(|&it| program.module[it].body.is_none());
+    let calls_native = id.is_none() || survey.calls.functions.iter().any(|&it| program.module[it].body.is_none());
     let choices = warp_options(&launched, &survey, calls_native, options);
     let lowered = unit.with_module(|module| splice_warp::lower(module, &choices)).map_err(failed)?;
     finish("warps");
@@ -88,8 +88,8 @@ fn lower_and_link(
         unit.functions().into_iter().filter(|it| it.is_declaration()).filter_map(|it| module.function(&it.name()));
     let roots: Vec<_> =
         id.into_iter().chain(wanted.filter(|&it| module[it].body.is_some() && !module[it].is_kernel)).collect();
+    obstacles::refuse(program, &roots, options.arch)?;
     let survey = Survey::new(program, &roots);
-    Error::collect(obstacles::find(program, name, &survey, options.arch).into_iter().map(|it| it.error))?;
 
     for variable in native::data(unit) {
         variable.initialise(None);

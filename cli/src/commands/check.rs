@@ -6,10 +6,10 @@ use crate::render::{counted, grouped, table, verdict};
 use crate::selection::Selection;
 use serde_json::{Value, json};
 use splice_arch::Arch;
-use splice_ptx::{Library, Module, Symbol};
+use splice_ptx::{FuncId, Library, Module};
 use splice_support::{Diagnostic, Error, Progress, Result, Source};
-use splice_translate::Options;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use splice_translate::{Options, Program, obstacles};
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -27,20 +27,28 @@ pub struct Arguments {
     selection: Selection,
 }
 
-/// A kernel: the number of its module, and its name.
-type Kernel = (usize, String);
+/// One kind of fault or obstacle.
+struct Blocker {
+    /// Its first place.
+    first: String,
+    /// How many kernels it blocks.
+    kernels: usize,
+}
 
 /// What was found in one file.
 #[derive(Default)]
 struct Findings {
     modules: usize,
     kernels: usize,
+    /// The kernels that anything blocks.
+    blocked: usize,
     instructions: usize,
     parsing: Duration,
     /// Each fault and obstacle once, module by module in the order of the text.
     diagnostics: Vec<Diagnostic>,
-    /// For each kind of obstacle, its first place and the kernels that it blocks.
-    blockers: BTreeMap<String, (String, BTreeSet<Kernel>)>,
+    blockers: BTreeMap<String, Blocker>,
+    /// The functions that native code would have to supply, each with a warning at its first declaration.
+    undefined: BTreeMap<String, Error>,
 }
 
 pub fn run(arguments: Arguments, console: &Console) -> Result<Status> {
@@ -78,7 +86,7 @@ impl Findings {
             return Err(arguments.selection.nothing_in(library.path(), &passed_over));
         }
         for diagnostic in damage.iter().flat_map(Error::diagnostics) {
-            self.block("a part of the file that cannot be read", diagnostic, []);
+            self.block("a part of the file that cannot be read", diagnostic, 0);
             self.diagnostics.push(diagnostic.clone());
         }
         Ok(())
@@ -99,99 +107,123 @@ impl Findings {
         let start = Instant::now();
         let (module, faults) = Module::parse_valid_part(source);
         self.parsing += start.elapsed();
-        let chosen: Vec<_> = kernels.iter().filter(|name| arguments.selection.takes_kernel(name)).cloned().collect();
+        let chosen: HashSet<_> =
+            kernels.iter().map(String::as_str).filter(|it| arguments.selection.takes_kernel(it)).collect();
         self.modules += 1;
         self.kernels += chosen.len();
         self.instructions +=
             module.functions.iter().flat_map(|it| &it.body).map(|it| it.instructions.len()).sum::<usize>();
-
-        let mut diagnostics = faults.err().map(|error| error.diagnostics().to_vec()).unwrap_or_default();
-        let users = if diagnostics.is_empty() { Vec::new() } else { users_by_lines(&module) };
-        for fault in &diagnostics {
-            let line = fault.place.as_ref().map_or(0, |place| place.line);
-            let affected = users.iter().find(|(lines, _)| lines.contains(&line)).map_or(&chosen, |(_, users)| users);
-            self.block(&fault.message, fault, affected.iter().filter(|name| arguments.selection.takes_kernel(name)));
-        }
-        let mut seen = HashSet::new();
-        for obstacle in splice_translate::obstacles(&module, &Options::new(arguments.arch)) {
-            for diagnostic in obstacle.error.diagnostics() {
-                if arguments.selection.takes_kernel(&obstacle.kernel) {
-                    self.block(&obstacle.feature, diagnostic, [&obstacle.kernel]);
-                    diagnostics.extend(seen.insert(diagnostic.to_string()).then(|| diagnostic.clone()));
-                }
-            }
-        }
-        diagnostics.sort_by_key(|it| it.place.as_ref().map(|place| (place.line, place.column)));
-        self.diagnostics.extend(diagnostics);
+        let faults = faults.err().map(|error| error.diagnostics().to_vec()).unwrap_or_default();
+        self.add_blockers(&module, &chosen, faults, arguments.arch);
     }
 
-    fn block<'a>(&mut self, feature: &str, cause: &Diagnostic, kernels: impl IntoIterator<Item = &'a String>) {
+    /// `diagnostics` are the module's faults.
+    fn add_blockers(&mut self, module: &Module, chosen: &HashSet<&str>, mut diagnostics: Vec<Diagnostic>, arch: Arch) {
+        let program = Program::new(module);
+        let names = |ids: Vec<FuncId>| -> HashSet<_> {
+            ids.into_iter().map(|id| module[id].name.as_str()).filter(|name| chosen.contains(name)).collect()
+        };
+        let mut blocked = HashSet::new();
+        for (first, functions) in faulty_functions(module, &diagnostics) {
+            let kernels = functions.map_or_else(|| chosen.clone(), |it| names(program.kernels_reaching(&it)));
+            self.block(&first.message, first, kernels.len());
+            blocked.extend(kernels);
+        }
+        let mut options = Options::new(arch);
+        options.kernels = chosen.iter().map(|&name| name.to_owned()).collect();
+        for obstacle in obstacles(module, &options) {
+            let (places, kernels) = (obstacle.error.diagnostics(), names(obstacle.kernels));
+            self.block(obstacle.feature, &places[0], kernels.len());
+            diagnostics.extend_from_slice(places);
+            blocked.extend(kernels);
+        }
+        self.blocked += blocked.len();
+        diagnostics.sort_by_key(|it| it.place.as_ref().map(|place| (place.line, place.column)));
+        self.diagnostics.extend(diagnostics);
+
+        let kernels: Vec<_> = module.kernels().filter(|&id| chosen.contains(module[id].name.as_str())).collect();
+        for function in program.undefined(&kernels).into_iter().map(|id| &module[id]) {
+            let message = format!("`{}` has no body, so only a recipe's native code can supply it", function.name);
+            self.undefined.entry(function.name.clone()).or_insert_with(|| module.error(function.span, message));
+        }
+    }
+
+    fn block(&mut self, feature: &str, cause: &Diagnostic, kernels: usize) {
         let first =
-            || cause.place.as_ref().map_or(cause.message.clone(), |it| format!("{}:{}", it.path.display(), it.line));
-        let (_, blocked) = self.blockers.entry(feature.to_owned()).or_insert_with(|| (first(), BTreeSet::new()));
-        blocked.extend(kernels.into_iter().map(|name| (self.modules, name.clone())));
+            cause.place.as_ref().map_or(cause.message.clone(), |it| format!("{}:{}", it.path.display(), it.line));
+        self.blockers.entry(feature.to_owned()).or_insert(Blocker { first, kernels: 0 }).kernels += kernels;
+    }
+
+    /// The blockers, from the one that blocks the most kernels.
+    fn ranked(&self) -> Vec<(&String, &Blocker)> {
+        let mut ranked: Vec<_> = self.blockers.iter().collect();
+        ranked.sort_by_key(|(_, blocker)| std::cmp::Reverse(blocker.kernels));
+        ranked
+    }
+
+    fn outcome(&self) -> (&'static str, Status) {
+        if self.diagnostics.is_empty() { ("ok", Status::Holds) } else { ("error", Status::BadInput) }
     }
 
     fn report(&self, path: &Path, is_library: bool, arch: Arch, console: &Console) -> Status {
-        let mut ranked: Vec<_> =
-            self.blockers.iter().map(|(feature, (first, kernels))| (kernels.len(), feature, first)).collect();
-        ranked.sort_by_key(|blocker| std::cmp::Reverse(blocker.0));
-        let blocked = self.blockers.values().flat_map(|blocker| &blocker.1).collect::<HashSet<_>>().len();
-        let (name, status) =
-            if self.diagnostics.is_empty() { ("ok", Status::Holds) } else { ("error", Status::BadInput) };
-        let blockers = ranked
-            .iter()
-            .map(|(kernels, feature, first)| json!({ "feature": feature, "kernels": kernels, "first": first }));
+        // A library may hold thousands; its ranking has the first place of each kind.
+        if !is_library {
+            self.diagnostics.iter().for_each(|diagnostic| console.error(diagnostic));
+        }
+        self.undefined.values().for_each(|warning| console.warn(warning));
+        console.report(self.json(path), || self.text(path, is_library, arch));
+        self.outcome().1
+    }
+
+    fn json(&self, path: &Path) -> Value {
+        let blocker =
+            |(feature, it): (_, &Blocker)| json!({ "feature": feature, "kernels": it.kernels, "first": it.first });
         let mut json = json!({
-            "verdict": name,
+            "verdict": self.outcome().0,
             "file": path.display().to_string(),
             "modules": self.modules,
             "kernels": self.kernels,
-            "blocked": blocked,
+            "blocked": self.blocked,
             "instructions": self.instructions,
-            "blockers": blockers.collect::<Value>(),
+            "blockers": self.ranked().into_iter().map(blocker).collect::<Value>(),
+            "undefined": Vec::from_iter(self.undefined.keys()),
             "seconds": { "parse": self.parsing.as_secs_f64() },
         });
-        if status != Status::Holds {
+        if !self.diagnostics.is_empty() {
             json["message"] = self.diagnostics.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n").into();
         }
-        // A library may hold thousands; its ranking has the first place of each kind.
-        self.diagnostics.iter().filter(|_| !is_library).for_each(|diagnostic| console.error(diagnostic));
-        console.report(json, || {
-            let modules = if is_library { format!("{}, ", counted(self.modules, "module")) } else { String::new() };
-            let (kernels, instructions) = (counted(self.kernels, "kernel"), counted(self.instructions, "instruction"));
-            let mut text = format!("{} {}: {modules}{kernels}, {instructions}", verdict(name, status), path.display());
-            if status != Status::Holds {
-                text += &format!(
-                    "; {}, {} blocked on {arch}",
-                    counted(self.diagnostics.len(), "error"),
-                    counted(blocked, "kernel")
-                );
-            }
-            if is_library && !ranked.is_empty() {
-                let rows = ranked
-                    .iter()
-                    .map(|&(kernels, feature, first)| [grouped(kernels as u64), feature.clone(), first.clone()]);
-                let rows: Vec<_> =
-                    [["kernels", "blocked by", "first at"].map(String::from)].into_iter().chain(rows).collect();
-                text += &format!("\n{}", table(&rows));
-            }
-            text
-        });
-        status
+        json
+    }
+
+    fn text(&self, path: &Path, is_library: bool, arch: Arch) -> String {
+        let (name, status) = self.outcome();
+        let modules = if is_library { format!("{}, ", counted(self.modules, "module")) } else { String::new() };
+        let (kernels, instructions) = (counted(self.kernels, "kernel"), counted(self.instructions, "instruction"));
+        let mut text = format!("{} {}: {modules}{kernels}, {instructions}", verdict(name, status), path.display());
+        if status != Status::Holds {
+            let (errors, blocked) = (counted(self.diagnostics.len(), "error"), counted(self.blocked, "kernel"));
+            text += &format!("; {errors}, {blocked} blocked on {arch}");
+        }
+        if is_library && !self.blockers.is_empty() {
+            let row =
+                |(feature, it): (&String, &Blocker)| [grouped(it.kernels as u64), feature.clone(), it.first.clone()];
+            let mut rows = vec![["kernels", "blocked by", "first at"].map(String::from)];
+            rows.extend(self.ranked().into_iter().map(row));
+            text += &format!("\n{}", table(&rows));
+        }
+        text
     }
 }
 
-/// The lines of each function, and the kernels that reach it.
-fn users_by_lines(module: &Module) -> Vec<(std::ops::RangeInclusive<usize>, Vec<String>)> {
-    let lines = |span: splice_ptx::Span| module.line(span)..=module.source.line(span.end());
-    let mut users: Vec<_> = module.functions.iter().map(|function| (lines(function.span), Vec::new())).collect();
-    for kernel in module.kernels() {
-        for symbol in module.reachable(kernel) {
-            if let Symbol::Function(id) = symbol {
-                users[id.index()].1.push(module[kernel].name.clone());
-            }
-        }
-    }
-    users
+/// For each kind of fault, its first case and the functions that have it; `None` if it also stands outside them.
+fn faulty_functions<'f>(module: &Module, faults: &'f [Diagnostic]) -> Vec<(&'f Diagnostic, Option<Vec<FuncId>>)> {
+    let lines = |id: FuncId| module.line(module[id].span)..=module.source.line(module[id].span.end());
+    let functions: Vec<_> = module.function_ids().map(|id| (id, lines(id))).collect();
+    let holder = |fault: &&Diagnostic| {
+        let line = fault.place.as_ref()?.line;
+        functions.iter().find(|(_, lines)| lines.contains(&line)).map(|&(id, _)| id)
+    };
+    let mut kinds = BTreeMap::<_, Vec<_>>::new();
+    faults.iter().for_each(|fault| kinds.entry(&fault.message).or_default().push(fault));
+    kinds.into_values().map(|cases| (cases[0], cases.iter().map(holder).collect())).collect()
 }

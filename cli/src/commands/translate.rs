@@ -46,10 +46,10 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<Status> {
 
     let mut outputs = Outputs::protecting([&arguments.file]);
     outputs.add(&arguments.out, &translation.code_object)?;
-    for (folder, step) in
-        arguments.dump.iter().flat_map(|folder| translation.steps.iter().map(move |step| (folder, step)))
-    {
-        outputs.add(&folder.join(&step.name), step.text.as_bytes())?;
+    if let Some(folder) = &arguments.dump {
+        for step in &translation.steps {
+            outputs.add(&folder.join(&step.name), step.text.as_bytes())?;
+        }
     }
     outputs.commit()?;
 

@@ -20,13 +20,22 @@ pub(super) fn arithmetic<'u>(op: IntOp, ty: Type, sources: &Sources<'u>) -> Valu
         IntOp::Mul24(half) => product_of_24_bits(half, a, sources[1], signed),
         IntOp::Mad24 { half, sat } => add(product_of_24_bits(half, a, sources[1], signed), sources[2], sat),
         IntOp::Sad => a.greatest(sources[1], signed) - a.least(sources[1], signed) + sources[2],
-        // PTX leaves a quotient by zero unspecified, where LLVM would let it spoil what is computed from it.
-        IntOp::Div => a.quotient(sources[1], signed).freeze(),
-        IntOp::Rem => a.remainder(sources[1], signed).freeze(),
+        // The least signed number over -1 is poison to LLVM, which would spoil what is computed from it.
+        IntOp::Div => a.quotient(divisor(sources[1]), signed).freeze(),
+        IntOp::Rem => a.remainder(divisor(sources[1]), signed).freeze(),
         IntOp::Abs => a.abs(),
         IntOp::Neg => -a,
         IntOp::Min { relu } => rectify(a.least(operand(1), signed), relu),
         IntOp::Max { relu } => rectify(a.greatest(operand(1), signed), relu),
+    }
+}
+
+/// PTX leaves only the result of a division by zero unspecified. LLVM would take the whole path that leads to it as
+/// impossible, and drop the guard of a load that gives the divisor in the other lanes.
+fn divisor(value: Value<'_>) -> Value<'_> {
+    match value.constant() {
+        Some(1..) => value,
+        _ => value.greatest(1, false),
     }
 }
 

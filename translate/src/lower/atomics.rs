@@ -3,13 +3,15 @@
 use super::Lowering;
 use super::memory::atomicity;
 use crate::compute::{Sources, flush};
+use crate::llvm::LLVMAtomicOrdering::LLVMAtomicOrderingMonotonic;
 use crate::llvm::LLVMAtomicRMWBinOp::{self, *};
-use crate::llvm::{Atomicity, F32, Memory, Ty, Value};
-use splice_ptx::{Access, AtomOp, FloatMode, FloatOp, MemoryScope, Op, Order, Type};
+use crate::llvm::{Atomicity, F32, I32, Memory, Ty, Value};
+use splice_ptx::{Access, AtomOp, FloatMode, FloatOp, MemoryScope, Op, Type};
 
 /// Replaces the integer at `pointer` by `change` of it, and gives the old one.
 fn update<'u>(pointer: Value<'u>, ty: Ty, how: Atomicity, change: impl FnOnce(Value<'u>) -> Value<'u>) -> Value<'u> {
-    let first = pointer.load(ty).atomic(Atomicity(atomicity(Order::Relaxed, MemoryScope::Sys).0, how.1));
+    let Atomicity(_, scope) = how;
+    let first = pointer.load(ty).atomic(Atomicity(LLVMAtomicOrderingMonotonic, scope));
     let [old] = pointer.unit.repeat([first], |[expected]| {
         let found = pointer.swap_if(expected, change(expected).to_word(), how);
         ([found], found.differs(expected))
@@ -101,7 +103,7 @@ impl<'u> Lowering<'u> {
                 .choose(|| [current], || [update(pointer, current.ty(), how, exact)])
         };
         // The usual way has one uniform branch, not taken. A lane that went the slow way then adds -0, which is nothing.
-        let (unit, unused) = (self.unit, self.unit.undefined(crate::llvm::I32));
+        let (unit, unused) = (self.unit, self.unit.undefined(I32));
         let any = unit.intrinsic("llvm.amdgcn.ballot", &[Ty::int(self.arithmetic.facts.wave_size)], &[tiny]).differs(0);
         let rarely = || [tiny.choose(slowly, || [unused])[0], addend.unless(tiny, -0.0)];
         let [old, rest] = any.apply("llvm.expect", &[unit.bool(false)]).choose(rarely, || [unused, addend]);
@@ -111,5 +113,5 @@ impl<'u> Lowering<'u> {
 
 /// An atomic read with the order of an update, which may include a release.
 fn read_as_update<'u>(pointer: Value<'u>, how: Atomicity) -> Value<'u> {
-    pointer.modify(LLVMAtomicRMWBinOpOr, pointer.unit.zero(crate::llvm::I32), how)
+    pointer.modify(LLVMAtomicRMWBinOpOr, pointer.unit.zero(I32), how)
 }

@@ -6,59 +6,46 @@ use crate::compute::Sources;
 use crate::llvm::LLVMAtomicOrdering::*;
 use crate::llvm::LLVMAtomicRMWBinOp::LLVMAtomicRMWBinOpAdd;
 use crate::llvm::{Atomicity, I32, Linkage, Memory, Value};
-use crate::survey::BARRIERS;
+use crate::survey::{BARRIERS, TABLE_ALIGNMENT, Table};
 use splice_ptx::{BarrierOp, MemoryScope, Order};
-
-/// For each partial barrier, the times it has opened in the upper half, and the threads that wait in the lower.
-const STATES: &str = "barrier.states";
-/// For each reducing barrier, a running count of the true predicates.
-const TALLIES: &str = "barrier.tallies";
-/// What CUDA's driver reserves, zeroed, for the barriers and scratch values of cooperative groups.
-const RESERVED: &str = "barrier.reserved";
-pub(super) const RESERVED_BYTES: u32 = 512;
 
 pub(super) fn in_block(order: Order) -> Atomicity {
     atomicity(order, MemoryScope::Cta)
 }
 
 impl<'u> Lowering<'u> {
-    /// The words of a table that are in use.
-    fn table_length(&self, name: &str) -> u32 {
-        match name {
-            STATES => BARRIERS - self.survey.partial_barriers.leading_zeros(),
-            TALLIES => BARRIERS - self.survey.reducing_barriers.leading_zeros(),
-            _ => u32::from(self.survey.reserved_shared) * RESERVED_BYTES / 4,
-        }
-    }
-
-    fn table(&self, name: &str) -> Value<'u> {
+    fn table(&self, table: Table) -> Value<'u> {
+        let name = match table {
+            Table::States => "barrier.states",
+            Table::Tallies => "barrier.tallies",
+            Table::Reserved => "barrier.reserved",
+        };
         self.unit.variable(name).unwrap_or_else(|| {
-            let ty = self.unit.array_type(I32, self.table_length(name).into());
-            let table = self.unit.add_variable(name, ty, Memory::LDS).aligned(16);
-            table.initialise(Some(self.unit.undefined(ty)));
-            table.set_linkage(Linkage::Internal);
-            table
+            let ty = self.unit.array_type(I32, self.survey.barriers.words(table).into());
+            let variable = self.unit.add_variable(name, ty, Memory::LDS).aligned(TABLE_ALIGNMENT);
+            variable.initialise(Some(self.unit.undefined(ty)));
+            variable.set_linkage(Linkage::Internal);
+            variable
         })
     }
 
-    fn table_entry(&self, name: &str, id: Value<'u>) -> Value<'u> {
-        self.table(name).offset((id & (BARRIERS - 1)) * 4)
+    fn table_entry(&self, table: Table, id: Value<'u>) -> Value<'u> {
+        self.table(table).offset((id & (BARRIERS - 1)) * 4)
     }
 
     pub(super) fn reserved_shared(&self) -> Value<'u> {
-        self.table(RESERVED).to_word()
+        self.table(Table::Reserved).to_word()
     }
 
     /// Starts a kernel that keeps barriers in LDS.
     pub(super) fn clear_barriers(&self) {
-        let tables = [STATES, TALLIES, RESERVED];
-        if tables.iter().all(|name| self.table_length(name) == 0) {
+        if self.survey.barriers.bytes() == 0 {
             return;
         }
         self.thread_rank().equals(0).when(|| {
-            for name in tables {
-                for id in 0..self.table_length(name) {
-                    self.table(name).offset(4 * id).store(self.word(0));
+            for table in Table::ALL {
+                for word in 0..self.survey.barriers.words(table) {
+                    self.table(table).offset(4 * word).store(self.word(0));
                 }
             }
         });
@@ -83,12 +70,9 @@ impl<'u> Lowering<'u> {
     }
 
     pub(super) fn barrier(&self, op: BarrierOp, sources: &Sources<'u>) -> Option<Value<'u>> {
-        let (id, count) = (sources[0], sources.optional(1));
-        let partial = |id: u64| self.survey.partial_barriers >> (id % u64::from(BARRIERS)) & 1 == 1;
-        let in_software = match id.constant() {
-            Some(id) => partial(id) || count.is_some() && self.survey.partial_barriers == !1,
-            None => count.is_some() && self.survey.partial_barriers != 0,
-        };
+        // A count of 0 means the whole block, as no count does.
+        let (id, count) = (sources[0], sources.optional(1).filter(|count| count.constant() != Some(0)));
+        let in_software = self.survey.barriers.is_in_software(id.constant(), count.is_some());
         let pass = || match in_software {
             true => self.pass_partial_barrier(id, count.unwrap_or_else(|| self.block_size()), op != BarrierOp::Arrive),
             false => self.synchronise_block(),
@@ -98,7 +82,7 @@ impl<'u> Lowering<'u> {
             return None;
         }
         // The tally is never reset. It is read before anyone adds to it, and again when everyone has.
-        let (tally, relaxed) = (self.table_entry(TALLIES, id), in_block(Order::Relaxed));
+        let (tally, relaxed) = (self.table_entry(Table::Tallies, id), in_block(Order::Relaxed));
         let before = tally.load(I32).atomic(relaxed);
         pass();
         let votes = self.ballot(if op == BarrierOp::And { !sources[2] } else { sources[2] }).count_ones();
@@ -115,7 +99,8 @@ impl<'u> Lowering<'u> {
     /// One lane speaks for its warp, which counts as 32 threads however many are active.
     fn pass_partial_barrier(&self, id: Value<'u>, count: Value<'u>, wait: bool) {
         const ROUND: u32 = 1 << 16;
-        let (state, relaxed, count) = (self.table_entry(STATES, id), in_block(Order::Relaxed), (count + 31) & !31);
+        let (state, relaxed, count) =
+            (self.table_entry(Table::States, id), in_block(Order::Relaxed), (count + 31) & !31);
         self.unit.fence(in_block(Order::Release));
         let [leader, is_leader] = self.elect(self.word(!0));
         let arrive = || {

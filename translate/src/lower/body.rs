@@ -2,12 +2,14 @@
 
 use super::Lowering;
 use super::copies::{self, AsyncCopy};
-use crate::llvm::{Block, I8, Lines, Memory, Ty, Value};
+use crate::llvm::{Block, Lines, Memory, Ty, Value};
 use rustc_hash::FxHashMap;
 use splice_ptx::{Body, FuncId, InstId, Instruction, IntOp, LabelKind, Op, VarId};
 
 /// Each copy of a run holds up to four registers.
 const LONGEST_RUN: usize = 8;
+/// What `alloca` promises if it is given no alignment.
+const ALLOCA_ALIGNMENT: u32 = 8;
 
 /// The state of one function while it is lowered.
 pub(super) struct Frame<'a, 'u> {
@@ -22,6 +24,8 @@ pub(super) struct Frame<'a, 'u> {
     pub stretch: u32,
     /// Parameters and local variables.
     pub variables: FxHashMap<VarId, Value<'u>>,
+    /// Where each plain parameter of a kernel lies in the parameter block.
+    pub parameter_offsets: FxHashMap<VarId, u64>,
     /// The block that starts before each instruction that has a label.
     blocks: FxHashMap<InstId, Block<'u>>,
     returning: Block<'u>,
@@ -30,9 +34,8 @@ pub(super) struct Frame<'a, 'u> {
 
 pub(super) fn define<'u>(lowering: &Lowering<'u>, lines: &Lines<'u>, id: FuncId, body: &'u Body) {
     let (unit, module, function) = (lowering.unit, lowering.module, lowering.functions[&id]);
-    let line = |span| module.line(span) as u32;
     unit.enter(unit.add_block(function));
-    lines.begin(function, &module[id].name, line(module[id].span));
+    lines.begin(function, &module[id].name, module.line(module[id].span) as u32);
     let labels = body.labels.iter().filter(|label| label.kind == LabelKind::Code);
     let mut blocks = FxHashMap::default();
     for label in labels {
@@ -40,9 +43,19 @@ pub(super) fn define<'u>(lowering: &Lowering<'u>, lines: &Lines<'u>, id: FuncId,
     }
     let returning = unit.new_block();
     let exiting = if module[id].is_kernel { returning } else { unit.new_block() };
-    let registers = body.registers.len();
-    let (slots, written, variables) = (vec![None; registers], vec![None; registers], FxHashMap::default());
-    let mut frame = Frame { lowering, id, body, slots, written, stretch: 0, variables, blocks, returning, exiting };
+    let mut frame = Frame {
+        lowering,
+        id,
+        body,
+        slots: vec![None; body.registers.len()],
+        written: vec![None; body.registers.len()],
+        stretch: 0,
+        variables: FxHashMap::default(),
+        parameter_offsets: FxHashMap::default(),
+        blocks,
+        returning,
+        exiting,
+    };
 
     if module[id].is_kernel {
         frame.receive_kernel_parameters(function);
@@ -50,23 +63,7 @@ pub(super) fn define<'u>(lowering: &Lowering<'u>, lines: &Lines<'u>, id: FuncId,
     } else {
         frame.receive_parameters(function);
     }
-    let mut run = Vec::new();
-    for (position, instruction) in body.iter() {
-        let joins_run = instruction.op() == Op::CpAsync && instruction.guard.is_none();
-        let passes = joins_run || instruction.op() == Op::CpAsyncCommit || instruction.effects().is_pure();
-        if !passes || run.len() == LONGEST_RUN || frame.blocks.contains_key(&position) {
-            copies::perform(&std::mem::take(&mut run), |line| lines.at(line));
-        }
-        frame.pass_labels(position);
-        lines.at(line(instruction.span));
-        if joins_run {
-            run.push(AsyncCopy::new(&frame.sources(instruction), line(instruction.span)));
-        } else {
-            frame.instruction(instruction);
-        }
-    }
-    copies::perform(&run, |line| lines.at(line));
-    frame.pass_labels(body.range().end);
+    frame.instructions(lines);
     unit.jump(returning);
     frame.stretch += 1;
     unit.enter(returning);
@@ -86,6 +83,28 @@ fn may_run_unguarded(instruction: &Instruction) -> bool {
 }
 
 impl<'u> Frame<'_, 'u> {
+    /// Lowers the whole body. Copies are held back and performed in runs.
+    fn instructions(&mut self, lines: &Lines<'u>) {
+        let mut run = Vec::new();
+        for (position, instruction) in self.body.iter() {
+            let joins_run = instruction.op() == Op::CpAsync && instruction.guard.is_none();
+            let passes = joins_run || instruction.op() == Op::CpAsyncCommit || instruction.effects().is_pure();
+            if !passes || run.len() == LONGEST_RUN || self.blocks.contains_key(&position) {
+                copies::perform(&std::mem::take(&mut run), |line| lines.at(line));
+            }
+            self.pass_labels(position);
+            let line = self.lowering.module.line(instruction.span) as u32;
+            lines.at(line);
+            if joins_run {
+                run.push(AsyncCopy::new(&self.sources(instruction), line));
+            } else {
+                self.instruction(instruction);
+            }
+        }
+        copies::perform(&run, |line| lines.at(line));
+        self.pass_labels(self.body.range().end);
+    }
+
     fn pass_labels(&mut self, position: InstId) {
         if let Some(&block) = self.blocks.get(&position) {
             self.lowering.unit.jump(block);
@@ -114,7 +133,7 @@ impl<'u> Frame<'_, 'u> {
             }
             (None, Some(guard)) if !may_run_unguarded(instruction) => {
                 guard.when(|| self.perform(instruction, None));
-                instruction.writes().for_each(|register| self.written[register.index()] = None);
+                self.forget_results(instruction);
             }
             (None, guard) => self.perform(instruction, guard),
         }
@@ -144,10 +163,8 @@ impl<'u> Frame<'_, 'u> {
             }
             Op::Alloca(_) => {
                 let sources = self.sources(instruction);
-                vec![
-                    unit.reserve(sources[0].to_width(32))
-                        .aligned(sources.optional(1).and_then(Value::constant).map_or(8, |it| it.max(8) as u32)),
-                ]
+                let asked = sources.optional(1).and_then(Value::constant).unwrap_or_default() as u32;
+                vec![unit.reserve(sources[0].to_width(32)).aligned(asked.max(ALLOCA_ALIGNMENT).next_power_of_two())]
             }
             Op::StackSave(_) => vec![unit.intrinsic("llvm.stacksave", &[Ty::Pointer(Memory::PRIVATE)], &[])],
             Op::StackRestore(_) => {
@@ -164,11 +181,5 @@ impl<'u> Frame<'_, 'u> {
         let (parts, pieces) = (instruction.sources()[0].elements(), instruction.results()[0].elements().len() as u32);
         let parts: Vec<_> = parts.iter().map(|part| self.scalar(part, bits / parts.len() as u32)).collect();
         self.lowering.unit.vector(&parts).view(Ty::Int(bits / pieces, pieces)).elements()
-    }
-
-    /// Room for a parameter or a local variable, in whole words.
-    pub(super) fn local_storage(&self, storage: splice_ptx::Storage) -> Value<'u> {
-        let unit = self.lowering.unit;
-        unit.slot(unit.array_type(I8, storage.size().next_multiple_of(4))).aligned(storage.align.max(4))
     }
 }

@@ -3,7 +3,8 @@
 use super::Lowering;
 use super::body::Frame;
 use crate::llvm::{I8, Linkage, Memory, Ty, Value};
-use splice_ptx::{FuncId, Parameter, Space, Storage, VarId};
+use crate::survey::threads_in;
+use splice_ptx::{FuncId, Parameter, Storage, VarId};
 
 const MOST_THREADS: u64 = splice_arch::MOST_THREADS as u64;
 
@@ -26,7 +27,7 @@ impl<'u> Lowering<'u> {
             function.pass_in_place(index, self.unit.array_type(I8, storage.size()), storage.align);
         }
         let bound = kernel.tuning.required_threads.or(kernel.tuning.max_threads);
-        let threads = bound.map_or(MOST_THREADS, |shape| shape.into_iter().map(u64::from).fold(1, u64::saturating_mul));
+        let threads = bound.map_or(MOST_THREADS, threads_in);
         function.set_attribute("amdgpu-flat-work-group-size", &format!("1,{}", threads.clamp(1, MOST_THREADS)));
         function
     }
@@ -40,10 +41,12 @@ impl<'u> Lowering<'u> {
 impl<'u> Frame<'_, 'u> {
     pub(super) fn receive_kernel_parameters(&mut self, function: Value<'u>) {
         let module = self.lowering.module;
-        for (&parameter, value) in module[self.id].parameters.iter().zip(function.parameters()) {
+        let placed = module[self.id].parameters.iter().zip(module.parameter_layout(self.id).0);
+        for ((&parameter, offset), value) in placed.zip(function.parameters()) {
             let Parameter::Memory(id) = parameter else { continue };
             if is_plain(module[id].storage) {
                 self.variable(id).store(value);
+                self.parameter_offsets.insert(id, offset);
             } else {
                 self.variables.insert(id, value);
             }
@@ -52,11 +55,6 @@ impl<'u> Frame<'_, 'u> {
 
     /// A plain parameter is read from a copy, but its address has to be in the parameter block.
     pub(super) fn kernel_parameter_address(&self, id: VarId) -> Option<Value<'u>> {
-        let module = self.lowering.module;
-        if module[id].space != Space::Param || !module[self.id].is_kernel || !is_plain(module[id].storage) {
-            return None;
-        }
-        let index = module[self.id].parameters.iter().position(|&it| it == Parameter::Memory(id))?;
-        Some(self.lowering.parameter_block().offset(module.parameter_layout(self.id).0[index]))
+        self.parameter_offsets.get(&id).map(|&offset| self.lowering.parameter_block().offset(offset))
     }
 }

@@ -92,10 +92,10 @@ impl<'u> Lowering<'u> {
             Space::Const => {
                 let ids = self.module.variable_ids().filter(|&id| self.module[id].space == Space::Const);
                 ids.filter(|&id| variables::is_data(&self.module[id])).fold(unit.bool(false), |found, id| {
-                    found | within(variables::declare(unit, self.module, id), self.module[id].storage.size())
+                    found | within(variables::declare(unit, self.program, id), self.module[id].storage.size())
                 })
             }
-            Space::Param => match self.survey.functions.first() {
+            Space::Param => match self.survey.calls.functions.first() {
                 Some(&kernel) => within(self.parameter_block(), self.module.parameter_layout(kernel).1),
                 None => unit.bool(false),
             },

@@ -26,12 +26,12 @@ pub(crate) use instruction_calls::define_instructions;
 pub(crate) use log::{LOG_VARIABLE, is_logging};
 
 use crate::compute::{Arithmetic, Sources, Subnormals};
-use crate::llvm::{I32, Lines, Ty, Unit, Value};
-use crate::survey::{Program, Survey};
+use crate::llvm::{I32, I64, Lines, Ty, Unit, Value};
+use crate::survey::{PointerId, Program, Survey};
 use rustc_hash::FxHashMap;
 use splice_arch::Arch;
 use splice_ptx::{FuncId, Hint, Module, Op, Operand};
-use splice_support::Result;
+use splice_support::{Error, Result};
 
 /// Lowers the functions of one kernel into one unit.
 pub(crate) struct Lowering<'u> {
@@ -43,6 +43,7 @@ pub(crate) struct Lowering<'u> {
     /// A generic address can only be a global one.
     generic_is_global: bool,
     functions: FxHashMap<FuncId, Value<'u>>,
+    dispatchers: FxHashMap<PointerId, Value<'u>>,
 }
 
 impl<'u> Lowering<'u> {
@@ -63,6 +64,7 @@ impl<'u> Lowering<'u> {
             arithmetic,
             generic_is_global,
             functions: FxHashMap::default(),
+            dispatchers: FxHashMap::default(),
         }
     }
 
@@ -72,12 +74,17 @@ impl<'u> Lowering<'u> {
 
     /// Defines every function of the survey.
     pub fn define_functions(&mut self) -> Result<()> {
-        let declared = self.survey.functions.iter().map(|&id| Ok((id, self.declare(id)?)));
-        let (functions, errors): (Vec<_>, Vec<Result<_>>) = declared.partition(Result::is_ok);
-        splice_support::Error::collect(errors.into_iter().filter_map(Result::err))?;
-        self.functions = functions.into_iter().flatten().collect();
+        let (calls, mut errors) = (&self.survey.calls, Vec::new());
+        for &id in &calls.functions {
+            match self.declare(id) {
+                Ok(function) => _ = self.functions.insert(id, function),
+                Err(error) => errors.push(error),
+            }
+        }
+        Error::collect(errors)?;
         let lines = Lines::new(self.unit, &self.module.source.path().to_string_lossy());
-        for &id in &self.survey.functions {
+        self.dispatchers = calls.dispatched.iter().map(|&it| (it, self.define_dispatcher(&lines, it))).collect();
+        for &id in &calls.functions {
             if let Some(body) = &self.module[id].body {
                 body::define(self, &lines, id, body);
             }
@@ -124,7 +131,7 @@ impl<'u> Lowering<'u> {
             Op::CpAsyncArrive { .. } => results.push(self.arrive(sources[0], self.word(1), false)),
             Op::Mbarrier { op, .. } => results.extend(self.mbarrier(op, sources)),
             Op::Hint(Hint::Nanosleep) => self.sleep(),
-            Op::CreatePolicy => results.push(self.unit.zero(crate::llvm::I64)),
+            Op::CreatePolicy => results.push(self.unit.zero(I64)),
             Op::Hint(_) => {}
             Op::Brkpt => self.unit.trap(),
             Op::Barrier { op, .. } => results.extend(self.barrier(op, sources)),

@@ -3,8 +3,8 @@
 use super::body::Frame;
 use super::variables;
 use crate::compute::Sources;
-use crate::llvm::{Memory, Ty, Value};
-use splice_ptx::{Base, Instruction, Op, Operand, RegId, SlotKind, Space, Symbol, VarId};
+use crate::llvm::{I8, Memory, Ty, Unit, Value};
+use splice_ptx::{Base, Instruction, Op, Operand, RegId, SlotKind, Space, Storage, Symbol, VarId, Variable};
 
 impl<'u> Frame<'_, 'u> {
     fn register_type(&self, register: RegId) -> Ty {
@@ -31,6 +31,11 @@ impl<'u> Frame<'_, 'u> {
         self.written[register.index()] = Some((self.stretch, value));
     }
 
+    /// After code that wrote an instruction's results on only some paths, they have to be read from their slots.
+    pub(super) fn forget_results(&mut self, instruction: &Instruction) {
+        instruction.writes().for_each(|register| self.written[register.index()] = None);
+    }
+
     /// Where the addresses of a space point, seen from this function.
     pub(super) fn memory(&self, space: Space) -> Memory {
         match space {
@@ -40,16 +45,22 @@ impl<'u> Frame<'_, 'u> {
     }
 
     pub(super) fn variable(&mut self, id: VarId) -> Value<'u> {
-        let variable = &self.lowering.module[id];
-        if !matches!(variable.space, Space::Param | Space::Local) {
-            return variables::declare(self.lowering.unit, self.lowering.module, id);
+        let (unit, Variable { space, storage, .. }) = (self.lowering.unit, &self.lowering.module[id]);
+        if !matches!(space, Space::Param | Space::Local) {
+            return variables::declare(unit, self.lowering.program, id);
         }
-        if let Some(&known) = self.variables.get(&id) {
-            return known;
+        *self.variables.entry(id).or_insert_with(|| stack_room(unit, *storage))
+    }
+
+    /// The address of a `.param` variable on the stack. A kernel's parameter has to be copied there.
+    pub(super) fn private_variable(&mut self, id: VarId) -> Value<'u> {
+        let (unit, storage, place) = (self.lowering.unit, self.lowering.module[id].storage, self.variable(id));
+        if place.ty() == Ty::Pointer(Memory::PRIVATE) {
+            return place;
         }
-        let storage = self.local_storage(variable.storage);
-        self.variables.insert(id, storage);
-        storage
+        let copy = stack_room(unit, storage);
+        copy.store(place.load(unit.array_type(I8, storage.size())));
+        copy
     }
 
     /// A scalar source, as an integer of so many bits.
@@ -117,6 +128,11 @@ impl<'u> Frame<'_, 'u> {
             self.write(RegId::CARRY, carry, false, guard);
         }
     }
+}
+
+/// Room for a parameter or a local variable, in whole words.
+fn stack_room(unit: &Unit, storage: Storage) -> Value<'_> {
+    unit.slot(unit.array_type(I8, storage.size().next_multiple_of(4))).aligned(storage.align.max(4))
 }
 
 /// The space of the address among an operation's sources.

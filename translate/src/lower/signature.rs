@@ -1,15 +1,19 @@
 //! The LLVM type of a `.func`, and how it binds to a native function of the same name.
 //!
-//! Scalars are passed as themselves, `.b8[N]` as `[N/4 x i32]`, and several results as one struct. Native code may
-//! use any types of the same sizes, and the hidden pointers that C++ uses for large structs.
+//! Scalars are passed as themselves, `.b8[N]` as `[N/4 x i32]`, and several results as one struct. `.b8[]` is a
+//! pointer to the caller's stack. Native code may use any types of the same sizes, and the hidden pointers that C++
+//! uses for large structs.
 
 use super::Lowering;
-use crate::llvm::{I1, I32, Linkage, Ty, Value};
-use splice_ptx::{FuncId, Parameter};
-use splice_support::Result;
+use crate::llvm::{I1, I32, Linkage, Memory, Ty, Unit, Value};
+use crate::survey::Inlining;
+use splice_ptx::{FuncId, Function, Parameter, Storage};
+use splice_support::{Error, Result};
 
-/// Kernels up to this many instructions have every call inlined. A real call costs a stack and many registers.
-const MOST_INLINED: u64 = 200_000;
+/// Whether a parameter is an array of unknown size, which holds a variable number of arguments.
+pub(super) fn is_unsized(storage: Storage) -> bool {
+    storage.count == 0
+}
 
 /// The same bits as another type. A narrower integer is extended, and a wider one cut.
 pub(super) fn convert(value: Value<'_>, to: Ty) -> Value<'_> {
@@ -45,7 +49,7 @@ impl<'u> Convention<'u> {
     }
 
     /// The offset and type of each of `count` results, inside the one that LLVM returns.
-    pub fn results(&self, unit: &crate::llvm::Unit, count: usize) -> Vec<(u64, Ty)> {
+    pub fn results(&self, unit: &Unit, count: usize) -> Vec<(u64, Ty)> {
         match unit.fields(self.result) {
             _ if self.result == Ty::Void => Vec::new(),
             Some(fields) if count > 1 => fields,
@@ -57,7 +61,9 @@ impl<'u> Convention<'u> {
 impl<'u> Lowering<'u> {
     pub(super) fn value_type(&self, parameter: Parameter) -> Ty {
         let storage = self.module.storage(parameter);
-        if storage.is_array {
+        if is_unsized(storage) {
+            Ty::Pointer(Memory::PRIVATE)
+        } else if storage.is_array {
             self.unit.array_type(I32, storage.size().div_ceil(4))
         } else {
             Ty::int(storage.ty.bits())
@@ -67,7 +73,7 @@ impl<'u> Lowering<'u> {
     /// The declared results. A function that may end its thread has one more, which says that it did.
     pub(super) fn result_types(&self, id: FuncId) -> Vec<Ty> {
         let declared = self.module[id].results.iter().map(|&result| self.value_type(result));
-        declared.chain(self.survey.exiting.contains(&id).then_some(I1)).collect()
+        declared.chain(self.survey.calls.may_exit(id).then_some(I1)).collect()
     }
 
     pub(super) fn declare(&self, id: FuncId) -> Result<Value<'u>> {
@@ -82,15 +88,7 @@ impl<'u> Lowering<'u> {
         let results = self.result_types(id);
         let function = match native.filter(|native| native.is_declaration() == declared.body.is_some()) {
             Some(native) => self.check_binding(id, native, &parameters, &results).map(|()| native)?,
-            None if declared.body.is_none() => self.define_logging(id).ok_or_else(|| {
-                let defined = unit.functions().into_iter().filter(|it| !it.is_declaration()).map(Value::name);
-                let error = self
-                    .module
-                    .error(declared.span, format!("`{}` is declared, but nothing defines it", declared.name));
-                error
-                    .help("link native code that defines it as `extern \"C\" __device__`")
-                    .suggest(&declared.name, defined)
-            })?,
+            None if declared.body.is_none() => self.define_logging(id).ok_or_else(|| self.undefined(id))?,
             None => {
                 let result = match results[..] {
                     [] => Ty::Void,
@@ -103,11 +101,25 @@ impl<'u> Lowering<'u> {
         };
         function.set_linkage(Linkage::Internal);
         function.set_flag("convergent");
-        if self.survey.inlined_size.is_some_and(|size| size <= MOST_INLINED) && !super::is_logging(declared) {
-            function.clear_attribute("noinline");
-            function.set_flag("alwaysinline");
+        match self.survey.calls.inlining(id) {
+            Inlining::Always if !super::is_logging(declared) => {
+                function.clear_attribute("noinline");
+                function.set_flag("alwaysinline");
+            }
+            Inlining::Never => {
+                function.clear_attribute("alwaysinline");
+                function.set_flag("noinline");
+            }
+            _ => {}
         }
         Ok(function)
+    }
+
+    fn undefined(&self, id: FuncId) -> Error {
+        let Function { name, span, .. } = &self.module[id];
+        let defined = self.unit.definitions().into_iter().map(Value::name);
+        let error = self.module.error(*span, format!("`{name}` is declared, but nothing defines it"));
+        error.help("link native code that defines it as `extern \"C\" __device__`").suggest(name, defined)
     }
 
     fn check_binding(&self, id: FuncId, native: Value<'u>, parameters: &[Ty], results: &[Ty]) -> Result<()> {

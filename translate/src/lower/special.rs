@@ -1,8 +1,8 @@
 //! Special registers.
 
 use super::Lowering;
-use super::barriers::RESERVED_BYTES;
 use crate::llvm::{I32, I64, Value};
+use crate::survey::RESERVED_BYTES;
 use splice_ptx::{Axis, Special};
 
 impl<'u> Lowering<'u> {

@@ -2,6 +2,7 @@
 //! kernels and defined once, in an object of their own.
 
 use crate::llvm::{I8, I64, Linkage, Memory, Ty, Unit, Value};
+use crate::survey::Program;
 use splice_ptx::{FuncId, Module, Relocation, Space, Symbol, VarId, Variable};
 
 pub(super) fn memory(space: Space) -> Memory {
@@ -29,17 +30,15 @@ fn symbol(module: &Module, id: VarId) -> String {
     }
 }
 
-pub(super) fn declare<'u>(unit: &'u Unit, module: &Module, id: VarId) -> Value<'u> {
-    let (variable, name) = (&module[id], symbol(module, id));
+pub(super) fn declare<'u>(unit: &'u Unit, program: &Program<'_>, id: VarId) -> Value<'u> {
+    let (variable, name) = (&program.module[id], symbol(program.module, id));
     if let Some(known) = unit.variable(&name) {
         return known;
     }
     let ty = unit.array_type(I8, variable.storage.size());
     let value = unit.add_variable(&name, ty, memory(variable.space));
     if variable.is_dynamic_shared() {
-        // All of them start at one address.
-        let all = module.variables.iter().filter(|it| it.is_dynamic_shared());
-        return value.aligned(all.map(|it| it.storage.align).fold(16, u32::max));
+        return value.aligned(program.dynamic_alignment);
     }
     if variable.space == Space::Shared {
         value.leave_unwritten(ty);
@@ -66,10 +65,11 @@ pub(crate) fn is_loadable(module: &Module, relocation: &Relocation) -> bool {
 }
 
 /// Defines the module's global and constant variables.
-pub(crate) fn define_data(unit: &Unit, module: &Module) {
+pub(crate) fn define_data(unit: &Unit, program: &Program<'_>) {
+    let module = program.module;
     for id in module.variable_ids().filter(|&id| is_data(&module[id])) {
         let (variable, name) = (&module[id], symbol(module, id));
-        let contents = contents(unit, module, variable);
+        let contents = contents(unit, program, variable);
         let definition = unit.add_variable("", contents.ty(), memory(variable.space)).aligned(variable.storage.align);
         definition.initialise(Some(contents));
         definition.set_linkage(Linkage::Exported);
@@ -81,7 +81,7 @@ pub(crate) fn define_data(unit: &Unit, module: &Module) {
     }
 }
 
-fn contents<'u>(unit: &'u Unit, module: &Module, variable: &Variable) -> Value<'u> {
+fn contents<'u>(unit: &'u Unit, program: &Program<'_>, variable: &Variable) -> Value<'u> {
     let (bytes, relocations) =
         variable.initializer.as_ref().map_or((&[][..], &[][..]), |it| (&it.bytes, &it.relocations));
     let stretch = |from: u64, to: u64| {
@@ -90,10 +90,10 @@ fn contents<'u>(unit: &'u Unit, module: &Module, variable: &Variable) -> Value<'
     };
     let (mut parts, mut end) = (Vec::new(), 0);
     // A kernel that could see one of the others is refused.
-    for relocation in relocations.iter().filter(|it| is_loadable(module, it)) {
+    for relocation in relocations.iter().filter(|it| is_loadable(program.module, it)) {
         parts.extend(stretch(end, relocation.offset));
         parts.push(match relocation.symbol {
-            Symbol::Variable(id) => declare(unit, module, id).offset(relocation.addend).view(I64),
+            Symbol::Variable(id) => declare(unit, program, id).offset(relocation.addend).view(I64),
             Symbol::Function(id) => {
                 let address = function_address(id).wrapping_add_signed(relocation.addend);
                 unit.int(Ty::int(8 * u32::from(relocation.size)), address >> (8 * relocation.byte))

@@ -3,7 +3,7 @@
 
 use super::Lowering;
 use crate::compute::Sources;
-use crate::llvm::{F16, Ty, Value};
+use crate::llvm::{F16, F32, Ty, Value};
 use splice_arch::Layout;
 use splice_ptx::{Fragment, MatrixLayout, MatrixRole, Mma, Shape, Type};
 
@@ -128,6 +128,6 @@ impl<'u> Lowering<'u> {
         if mma.d == sum {
             return d;
         }
-        d.chunks(2).map(|pair| self.unit.vector(pair).view(crate::llvm::F32.times(2)).to_precision(16)).collect()
+        d.chunks(2).map(|pair| self.unit.vector(pair).view(F32.times(2)).to_precision(16)).collect()
     }
 }

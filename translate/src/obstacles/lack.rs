@@ -1,7 +1,9 @@
 //! The features of PTX that are not translated, and what needs each.
 
 use crate::lower::variables::{is_data, is_loadable};
-use splice_ptx::{Family, Function, Geometry, Instruction, Module, Op, Operand, Query, Space, Special, Type, Variable};
+use splice_ptx::{
+    Base, Family, Function, Geometry, Instruction, Module, Op, Operand, Query, Space, Special, Type, Variable,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Lack {
@@ -17,6 +19,8 @@ pub(crate) enum Lack {
     ShortAddresses,
     OutsideVariables,
     PartialAddresses,
+    ReadOnlyAtomics,
+    UnsizedResults,
 }
 
 /// The entry points of CUDA's device runtime start so.
@@ -38,6 +42,8 @@ impl Lack {
             Self::ShortAddresses => "32-bit addressing",
             Self::OutsideVariables => "variables of other modules",
             Self::PartialAddresses => "initialisers with part of an address, or with one outside device memory",
+            Self::ReadOnlyAtomics => "atomics on constants or parameters",
+            Self::UnsizedResults => "results of unknown size",
         }
     }
 
@@ -62,15 +68,22 @@ impl Lack {
         let given = |operand: Option<&Operand>| operand.is_some_and(|it| *it != Operand::Absent);
         let launches = |symbol| DEVICE_RUNTIME.iter().any(|start| module.name(symbol).starts_with(start));
         let counts = |operand: &Operand| matches!(operand, Operand::Special(Special::Pm(_) | Special::Pm64(_)));
+        let is_read_only = |address| matches!(address, (Base::Variable(id), _) if matches!(module[id].space, Space::Const | Space::Param));
         Self::of_operation(instruction.op()).or_else(|| match instruction.op() {
             Op::Tex(_) if given(sources.get(1)) => Some(Self::ImageReferences),
             Op::Tex(_) if given(sources.last()) => Some(Self::DepthComparison),
+            Op::Atom(..) | Op::Red(..) if instruction.address().is_some_and(is_read_only) => {
+                Some(Self::ReadOnlyAtomics)
+            }
             Op::Call if instruction.symbols().any(launches) => Some(Self::DeviceLaunch),
             _ => sources.iter().flat_map(Operand::elements).any(counts).then_some(Self::Counters),
         })
     }
 
-    pub(super) fn of_function(function: &Function) -> Option<Self> {
+    pub(super) fn of_function(module: &Module, function: &Function) -> Option<Self> {
+        if function.results.iter().any(|&result| module.storage(result).count == 0) {
+            return Some(Self::UnsizedResults);
+        }
         let clustered = function.tuning.cluster.map_or(function.tuning.explicit_cluster, |shape| shape != [1; 3]);
         clustered.then_some(Self::Family(Family::Cluster))
     }

@@ -1,85 +1,103 @@
 //! What cannot be translated. It is all found before lowering starts, so lowering never fails on an instruction.
 
 mod lack;
+mod sizes;
 
 pub(crate) use lack::Lack;
 
-use crate::survey::{Program, Survey};
+use crate::survey::{Node, Program};
+use rustc_hash::FxHashSet;
 use splice_arch::Arch;
-use splice_ptx::{FuncId, Space, Span};
-use splice_support::Error;
+use splice_ptx::{FuncId, Module, Span};
+use splice_support::{Error, Result};
 
-/// One reason why a kernel cannot be translated.
+/// One kind of thing that keeps kernels from being translated.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Obstacle {
-    pub kernel: String,
-    /// A short name under which obstacles of one kind can be counted, such as `sparse mma`.
-    pub feature: String,
+    /// A short name, such as `sparse mma`.
+    pub feature: &'static str,
+    /// Each of its places, in the order of the text.
     pub error: Error,
+    /// Those of the chosen kernels that it blocks.
+    pub kernels: Vec<FuncId>,
 }
 
-/// The private memory of one thread that every target can address.
-const MOST_LOCAL_BYTES: u64 = 128 * 1024 - 16;
-const MOST_PARAMETER_BYTES: u64 = 32764;
-
-/// The obstacles of one kernel, or of the functions that a native kernel calls, in the order of the text.
-pub(crate) fn find(program: &Program<'_>, kernel: &str, survey: &Survey, arch: Arch) -> Vec<Obstacle> {
-    let module = program.module;
-    let mut lacks = Vec::new();
-    if module.address_size != 64 {
-        lacks.push((module.header, ".address_size 32", Some(Lack::ShortAddresses)));
-    }
-    for &id in &survey.functions {
-        lacks.push((module[id].tuning.span, &module[id].name, Lack::of_function(&module[id])));
-        lacks.extend(program.instructions(id).iter().map(|it| (it.span, it.name(), Lack::of_instruction(module, it))));
-    }
-    for variable in survey.variables.iter().map(|&id| &module[id]) {
-        lacks.push((variable.span, &variable.name, Lack::of_variable(module, variable)));
-    }
-    let explain = |(span, what, lack): (Span, &str, Option<Lack>)| {
-        lack.map(Lack::name)
-            .map(|feature| (span, feature, format!("cannot translate `{what}`: splice has no {feature}")))
-    };
-    let mut found: Vec<_> = lacks.into_iter().filter_map(explain).chain(beyond_limits(program, survey, arch)).collect();
-    found.sort_by_key(|(span, ..)| span.start());
-    let obstacle = |(span, feature, message): (Span, &str, String)| {
-        let help = "replace that part with native code; docs/translation.md lists what is translated";
-        Obstacle {
-            kernel: kernel.to_owned(),
-            feature: feature.to_owned(),
-            error: module.error(span, message).help(help),
-        }
-    };
-    found.into_iter().map(obstacle).collect()
+/// An obstacle at one place.
+struct Finding {
+    /// It blocks the kernels that need this; with `None`, all.
+    node: Option<Node>,
+    span: Span,
+    feature: &'static str,
+    message: String,
+    help: &'static str,
 }
 
-fn beyond_limits(program: &Program<'_>, survey: &Survey, arch: Arch) -> Vec<(Span, &'static str, String)> {
-    let module = program.module;
-    let mut found = Vec::new();
-    let limits = [
-        (Space::Shared, arch.facts().lds_per_workgroup.into(), "too much shared memory"),
-        (Space::Local, MOST_LOCAL_BYTES, "too much local memory"),
-    ];
-    for (space, limit, feature) in limits {
-        let used = || survey.variables.iter().map(|&id| &module[id]).filter(|it| it.space == space);
-        let total = used().map(|it| it.storage.size()).fold(0, u64::saturating_add);
-        if let Some(largest) = used().max_by_key(|it| it.storage.size()).filter(|_| total > limit) {
-            found.push((
-                largest.span,
-                feature,
-                format!("the kernel needs {total} bytes of {space} memory, and {arch} has {limit}"),
-            ));
+/// The obstacles of some kernels, by their first places. What kernels share is looked at once.
+pub(crate) fn list(program: &Program<'_>, kernels: &[FuncId], arch: Arch) -> Vec<Obstacle> {
+    let mut findings = find(program, kernels, arch);
+    findings.extend(sizes::initialised_data(program.module));
+    findings.sort_by_key(|it| it.span.start());
+    let mut seen = FxHashSet::default();
+    let features: Vec<_> = findings.iter().map(|it| it.feature).filter(|&it| seen.insert(it)).collect();
+    let chosen: FxHashSet<_> = kernels.iter().collect();
+    let obstacle = |feature| {
+        let own = findings.iter().filter(|it| it.feature == feature);
+        let nodes: Option<Vec<_>> = own.clone().map(|it| it.node).collect();
+        let mut blocked = nodes.map_or_else(|| kernels.to_vec(), |nodes| program.kernels_using(nodes));
+        blocked.retain(|id| chosen.contains(id));
+        Some(Obstacle { feature, error: explain(program.module, own).err()?, kernels: blocked })
+    };
+    features.into_iter().filter_map(obstacle).collect()
+}
+
+/// Refuses a kernel, or the functions that a native kernel calls, with every reason.
+pub(crate) fn refuse(program: &Program<'_>, roots: &[FuncId], arch: Arch) -> Result<()> {
+    let mut findings = find(program, roots, arch);
+    findings.sort_by_key(|it| it.span.start());
+    explain(program.module, &findings)
+}
+
+/// Refuses a module whose variables no code object can hold.
+pub(crate) fn refuse_data(module: &Module) -> Result<()> {
+    explain(module, &sizes::initialised_data(module))
+}
+
+fn explain<'f>(module: &Module, findings: impl IntoIterator<Item = &'f Finding>) -> Result<()> {
+    let mut seen = FxHashSet::default();
+    let distinct = findings.into_iter().filter(|it| seen.insert((it.span, &it.message)));
+    Error::collect(distinct.map(|it| module.error(it.span, &it.message).help(it.help)))
+}
+
+fn find(program: &Program<'_>, roots: &[FuncId], arch: Arch) -> Vec<Finding> {
+    let (module, reached) = (program.module, program.reach(roots));
+    let mut findings = sizes::beyond_limits(program, roots, &reached, arch);
+    let mut note = |node, span, what: &str, lack: Option<Lack>| {
+        findings.extend(lack.map(Lack::name).map(|feature| Finding {
+            node,
+            span,
+            feature,
+            message: format!("cannot translate `{what}`: splice has no {feature}"),
+            help: "replace that part with native code; docs/translation.md lists what is translated",
+        }));
+    };
+    if module.address_size != 64 && !roots.is_empty() {
+        note(None, module.header, ".address_size 32", Some(Lack::ShortAddresses));
+    }
+    for node in reached {
+        match node {
+            Node::Function(id) => {
+                let function = &module[id];
+                note(Some(node), function.tuning.span, &function.name, Lack::of_function(module, function));
+                for it in program.instructions(id) {
+                    note(Some(node), it.span, it.name(), Lack::of_instruction(module, it));
+                }
+            }
+            Node::Variable(id) => {
+                note(Some(node), module[id].span, &module[id].name, Lack::of_variable(module, &module[id]));
+            }
+            Node::Pointer(_) => {}
         }
     }
-    let size = |id: FuncId| {
-        let declared = module[id].parameters.iter().chain(&module[id].results);
-        declared.map(|&it| module.storage(it).size()).fold(0, u64::saturating_add)
-    };
-    for &id in survey.functions.iter().filter(|&&id| size(id) > MOST_PARAMETER_BYTES) {
-        let message =
-            format!("`{}` has {} bytes of parameters; the limit is {MOST_PARAMETER_BYTES}", module[id].name, size(id));
-        found.push((module[id].span, "too many parameters", message));
-    }
-    found
+    findings
 }

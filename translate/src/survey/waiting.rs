@@ -2,7 +2,9 @@
 //! share a wave, where they would take turns only between branches.
 
 use rustc_hash::FxHashSet;
-use splice_ptx::{AtomOp, BlockId, Body, Cfg, Dominators, InstId, Instruction, Op, Operand, Order, Space, Special};
+use splice_ptx::{
+    AtomOp, BlockId, Body, Cfg, Dominators, Hint, InstId, Instruction, Op, Operand, Order, Space, Special,
+};
 
 fn is_barrier(instruction: &Instruction) -> bool {
     matches!(instruction.op(), Op::Barrier { .. })
@@ -18,7 +20,7 @@ pub(super) fn polls(body: &Body) -> bool {
             Operand::Imm(value) => value == 0 || matches!(op, AtomOp::Cas | AtomOp::Exch),
             _ => op == AtomOp::Exch,
         },
-        Op::Hint(hint) => hint == splice_ptx::Hint::Nanosleep,
+        Op::Hint(hint) => hint == Hint::Nanosleep,
         _ => false,
     };
     body.iter().any(|(id, instruction)| {
@@ -35,7 +37,7 @@ pub(super) fn splits_at_barriers(body: &Body) -> bool {
         return false;
     }
     let (cfg, varying) = (Cfg::new(body), varying_registers(body));
-    let joins = Dominators::post(&cfg);
+    let (joins, before_barrier) = (Dominators::post(&cfg), blocks_before_barriers(body, &cfg));
     let barriers_from = |start: BlockId, branch: BlockId| {
         let mut seen: FxHashSet<_> = joins.immediate(branch).into_iter().chain([branch]).collect();
         let (mut pending, mut found) = (vec![start], FxHashSet::<InstId>::default());
@@ -52,9 +54,28 @@ pub(super) fn splits_at_barriers(body: &Body) -> bool {
         if cfg[block].successors.len() < 2 || !cfg[block].instructions.last().is_some_and(varies) {
             return false;
         }
-        let sides: Vec<_> = cfg[block].successors.iter().map(|&start| barriers_from(start, block)).collect();
-        sides.windows(2).any(|pair| !pair[0].is_subset(&pair[1]) && !pair[1].is_subset(&pair[0]))
+        // Most branches skip code or leave, and are told apart here with no walk.
+        let may_wait = |&start: &BlockId| Some(start) != joins.immediate(block) && before_barrier[start.index()];
+        let starts: Vec<_> = cfg[block].successors.iter().copied().filter(may_wait).collect();
+        if starts.len() < 2 {
+            return false;
+        }
+        let mut sides: Vec<_> = starts.into_iter().map(|start| barriers_from(start, block)).collect();
+        sides.sort_by_key(|barriers| barriers.len());
+        sides.windows(2).any(|pair| !pair[0].is_subset(&pair[1]))
     })
+}
+
+/// For each block, whether some path from its start comes to a barrier.
+fn blocks_before_barriers(body: &Body, cfg: &Cfg) -> Vec<bool> {
+    let has_barrier = |&block: &BlockId| cfg[block].instructions.iter().any(|id| is_barrier(&body[id]));
+    let (mut pending, mut found) = (Vec::from_iter(cfg.ids().filter(has_barrier)), vec![false; cfg.blocks().len()]);
+    while let Some(block) = pending.pop() {
+        if !std::mem::replace(&mut found[block.index()], true) {
+            pending.extend(&cfg[block].predecessors);
+        }
+    }
+    found
 }
 
 /// The registers that are computed from the thread's or the warp's index.

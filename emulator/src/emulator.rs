@@ -10,12 +10,13 @@ use crate::run::{Dispatch, Failure, Order, Totals};
 use crate::sanitize::Sanitizer;
 use crate::{CodeObject, Fault, Image, Kernel, Launch, Memory, Options, Outcome, Sampler, Site, image};
 use splice_arch::Arch;
-use splice_support::Result;
+use splice_support::{Error, Result};
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 /// An emulated device. It runs code objects of any target.
 pub struct Emulator {
+    /// Its global memory, which holds the loaded modules too.
     pub memory: Memory,
     host: Host,
 }
@@ -35,6 +36,7 @@ struct Decoded {
 }
 
 impl Module {
+    /// What it was loaded from.
     pub fn object(&self) -> &CodeObject {
         &self.object
     }
@@ -45,6 +47,17 @@ impl Module {
         Some(self.base + variable.address..self.base + variable.address + variable.size)
     }
 
+    /// The program that a kernel is in, its first instruction, and the instructions of its own function.
+    fn code_of(&self, start: &Start) -> Result<(&Program, usize, Range<usize>)> {
+        let program = self.decoded.programs[usize::from(start.target.wave64)].as_ref();
+        let found = program.and_then(|program| Some((program, program.index_of(start.entry())?)));
+        let outside = || self.object.error(format!("the entry of `{}` is not in the code", start.kernel.name));
+        let (program, entry) = found.ok_or_else(outside)?;
+        let end = self.object.end_of_function(start.kernel.descriptor.entry).unwrap_or(u64::MAX);
+        let past = program.descriptions.partition_point(|described| described.address < end);
+        Ok((program, entry, entry..past.max(entry)))
+    }
+
     fn site(&self, program: &Program, index: usize) -> Site {
         let (address, lines) =
             (program.descriptions[index].address, self.decoded.lines.get_or_init(|| Lines::read(&self.object)));
@@ -53,13 +66,11 @@ impl Module {
 
     fn outcome(&self, kernel: &Kernel, program: &Program, totals: Totals) -> Result<Outcome> {
         let mut outcome = Outcome::default();
-        for (index, (described, &count)) in
-            program.descriptions.iter().zip(&totals.counts).enumerate().filter(|(_, (_, count))| **count > 0)
-        {
-            outcome.issued.count(described.class, count);
-            outcome.profile.extend(
-                totals.tallies.get(index).map(|tally| tally.report(program, index, count, self.site(program, index))),
-            );
+        for (index, &count) in totals.counts.iter().enumerate().filter(|&(_, &count)| count > 0) {
+            outcome.issued.count(program.descriptions[index].class, count);
+            if let Some(tally) = totals.tallies.get(index) {
+                outcome.profile.push(tally.report(program, index, count, self.site(program, index)));
+            }
         }
         let Some(Failure { stop, group, wave, instruction, exec, .. }) = totals.failure else { return Ok(outcome) };
         let (Cause { kind, message, lane, buffer, related }, site) = (*stop.0, self.site(program, instruction));
@@ -97,6 +108,7 @@ impl Default for Emulator {
 }
 
 impl Emulator {
+    /// One with nothing in its memory. It uses the host's vector extensions if there are any.
     pub fn new() -> Self {
         Self { memory: Memory::default(), host: Host::detect() }
     }
@@ -119,6 +131,7 @@ impl Emulator {
         Ok(Module { object: object.clone(), base: object.place(&mut self.memory)?, decoded })
     }
 
+    /// Frees the code and the variables of a module. A clone of it must not be launched afterwards.
     pub fn unload(&mut self, module: Module) -> Result<()> {
         self.memory.free(module.base)
     }
@@ -148,6 +161,9 @@ impl Emulator {
     /// is an error; what the kernel itself does wrong is [`Outcome::fault`].
     pub fn launch(&mut self, module: &Module, launch: &Launch, options: &Options) -> Result<Outcome> {
         let (kernel, arch) = (module.object.kernel(launch.kernel)?, module.object.arch());
+        if !options.cache_line.is_power_of_two() {
+            return Err(Error::new(format!("a cache line of {} bytes is no power of two", options.cache_line)));
+        }
         let scratch = kernel.scratch.saturating_add(if kernel.dynamic_stack { options.dynamic_stack } else { 0 });
         abi::check(arch, kernel, launch, scratch)
             .map_err(|cause| module.object.error(format!("cannot launch `{}`: {cause}", kernel.name)))?;
@@ -178,17 +194,7 @@ impl Emulator {
         let word = |index: usize| arguments.as_chunks().0.get(index).map_or(0, |bytes| u32::from_le_bytes(*bytes));
         start.preloaded = kernel.descriptor.preloaded_words().map(word).collect();
 
-        let program = module.decoded.programs[usize::from(start.target.wave64)].as_ref();
-        let Some((program, entry)) = program.and_then(|program| Some((program, program.index_of(start.entry())?)))
-        else {
-            return Err(module.object.error(format!("the entry of `{}` is not in the code", kernel.name)));
-        };
-        let function = module
-            .object
-            .functions()
-            .iter()
-            .find(|function| function.address == kernel.descriptor.entry && function.size > 0);
-        let end = function.map_or(u64::MAX, |function| function.address.saturating_add(function.size));
+        let (program, entry, body) = module.code_of(&start)?;
         let dispatch = Dispatch {
             memory: &self.memory,
             program,
@@ -196,10 +202,10 @@ impl Emulator {
             host: self.host,
             start,
             entry,
-            body: entry..program.descriptions.partition_point(|described| described.address < end).max(entry),
+            body,
             lds: kernel.lds + launch.dynamic_lds,
             order: Order::new(launch.grid, options.order),
-            sanitizer: options.sanitize.then(|| Sanitizer::new(&self.memory, program)).transpose()?,
+            sanitizer: options.sanitize.then(|| Arc::new(Sanitizer::new(&self.memory, program))),
             standstill: Default::default(),
             next_ticket: 0.into(),
             first_failed: u64::MAX.into(),

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+/// The ways in which a kernel can go wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum FaultKind {
@@ -9,15 +10,21 @@ pub enum FaultKind {
     BadAddress,
     /// An atomic access that is not aligned to its size.
     Misaligned,
+    /// The kernel ran `s_trap`, as a failed assertion does.
     Trap,
+    /// A barrier that cannot open, or a wait for memory that nothing will change.
     Deadlock,
     /// A matrix instruction with some lanes switched off.
     PartialExec,
+    /// The kernel ran past [`Options::step_budget`](crate::Options), or is sure to.
     StepBudget,
+    /// An access outside the lane's scratch frame.
     OutsideScratch,
-    /// This and the kinds below are found only by the sanitizers.
+    /// An access past the workgroup's LDS. This and the kinds below are found only by the sanitizers.
     OutsideLds,
+    /// Two waves used the same bytes of LDS, one of them writing, with no barrier between.
     LdsRace,
+    /// The same in global memory, also between workgroups and between the lanes of one store.
     GlobalRace,
     /// A value that was never written reached an output, an address or a branch.
     Uninitialized,
@@ -31,6 +38,7 @@ pub enum FaultKind {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SourceLine {
     pub file: String,
+    /// Counted from 1.
     pub line: u32,
     /// The function that holds the line, where known.
     pub function: Option<String>,
@@ -47,6 +55,7 @@ pub struct Site {
     pub source: Vec<SourceLine>,
 }
 
+/// What went wrong in a kernel, and where. It displays as a message of several lines.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Fault {
@@ -54,11 +63,13 @@ pub struct Fault {
     /// What happened, with the nearest buffer where an address is at fault.
     pub message: String,
     pub kernel: String,
+    /// The coordinates of the workgroup.
     pub block: [u32; 3],
     /// The wave's number in its workgroup.
     pub wave: u32,
     /// The hardware lane at fault, or else the first active one.
     pub lane: u32,
+    /// The instruction at fault.
     pub site: Site,
     /// The name of the allocation at or nearest to the address.
     pub buffer: Option<String>,
@@ -95,7 +106,7 @@ pub(crate) struct Stop(pub Box<Cause>);
 
 #[derive(Debug)]
 pub(crate) struct Cause {
-    /// None if the fault is the emulator's, for lacking what `message` names.
+    /// None if the fault is the emulator's, for lacking what `message` names: an instruction, or memory.
     pub kind: Option<FaultKind>,
     pub message: String,
     pub lane: Option<usize>,

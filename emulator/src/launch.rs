@@ -6,6 +6,7 @@ pub struct Launch<'a> {
     pub kernel: &'a str,
     /// In workgroups.
     pub grid: [u32; 3],
+    /// In work-items.
     pub block: [u32; 3],
     /// In bytes, on top of the kernel's own LDS.
     pub dynamic_lds: u32,
@@ -23,6 +24,7 @@ pub enum MatrixModel {
     Hardware,
 }
 
+/// How to run a launch. Start from the default.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
@@ -31,6 +33,7 @@ pub struct Options {
     /// The wave-instructions that may issue without any workgroup finishing, before the kernel counts as hung.
     pub step_budget: u64,
     pub matrix: MatrixModel,
+    /// Whether to look for races, undefined values and missing waits too.
     pub sanitize: bool,
     /// The order of workgroups and of their waves: 0 ascends, 1 descends, any other number seeds a shuffle.
     pub order: u64,

@@ -17,6 +17,15 @@ pub(crate) enum Condition {
     AnyLane(u16, bool),
 }
 
+/// What an instruction does at the workgroup's barrier. gfx12 signals and waits in two instructions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Barrier {
+    pub signal: bool,
+    pub wait: bool,
+    /// Whether SCC is to say that this wave was the first to signal.
+    pub first_into_scc: bool,
+}
+
 /// What an instruction does after its steps.
 pub(crate) enum Action {
     Nothing,
@@ -30,12 +39,7 @@ pub(crate) enum Action {
     End,
     Trap,
     Sleep,
-    /// gfx12 signals and waits in two instructions.
-    Barrier {
-        signal: bool,
-        wait: bool,
-        first_into_scc: bool,
-    },
+    Barrier(Barrier),
     /// Writes back or invalidates a cache.
     Fence,
     Transfers(Box<[Transfer]>),

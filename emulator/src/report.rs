@@ -3,6 +3,7 @@
 use crate::{Fault, Site};
 use std::ops::AddAssign;
 
+/// What [`Emulator::launch`](crate::Emulator::launch) gives.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Outcome {
@@ -16,7 +17,9 @@ pub struct Outcome {
 /// The unit that an instruction issues to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Class {
+    /// WMMA and MFMA, dense and sparse.
     Matrix,
+    /// Every other `v_*`.
     Vector,
     /// Scalar arithmetic, branches and barriers.
     Scalar,
@@ -45,6 +48,7 @@ impl Issued {
         self.matrix + self.vector + self.scalar + self.memory + self.lds
     }
 
+    /// Adds `times` instructions of one class.
     pub fn count(&mut self, class: Class, times: u64) {
         *match class {
             Class::Matrix => &mut self.matrix,
@@ -83,7 +87,9 @@ pub struct InstructionProfile {
     pub global_bytes: u64,
     /// The distinct lines of [`Options::cache_line`](crate::Options) bytes that each issue touched.
     pub cache_lines: u64,
+    /// The bytes of scratch that active lanes asked for.
     pub scratch_bytes: u64,
+    /// The same of LDS.
     pub lds_bytes: u64,
     /// The passes over the LDS banks, conflicts included.
     pub lds_cycles: u64,

@@ -136,6 +136,11 @@ impl Wave {
         self.set_sgpr(index + 1, (value >> 32) as u32);
     }
 
+    #[inline(always)]
+    pub fn advance_clock(&mut self, ticks: u64) {
+        self.set_pair(sgpr::CLOCK, self.pair(sgpr::CLOCK) + ticks);
+    }
+
     /// A lane mask: one register in a wave of 32, two in a wave of 64.
     #[inline(always)]
     pub fn mask(&self, index: u16) -> u64 {

@@ -1,7 +1,7 @@
 //! Faults and `--sanitize`, from PTX to the message. Those that PTX cannot plant, such as a missing wait, are in
 //! `emulator/tests/cases`.
 
-use crate::harness::{Scratch, repository, splice};
+use crate::harness::{Ran, Scratch, command, limited, repository, splice};
 use serde_json::Value;
 use splice_arch::Arch;
 
@@ -71,6 +71,32 @@ fn each_planted_mistake_is_blamed_on_its_line() {
         }
     }
     assert!(planted.len() > 10 && wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn the_sanitizers_take_memory_only_for_what_is_touched() {
+    // Each block copies one word, 64 KiB after the last block's.
+    const STRIDED: &str = ".version 8.0\n.target sm_80\n.address_size 64
+        .visible .entry strided(.param .u64 large) {
+            .reg .b32 %block, %value;
+            .reg .b64 %address;
+            ld.param.u64 %address, [large];
+            mov.u32 %block, %ctaid.x;
+            mad.wide.u32 %address, %block, 65536, %address;
+            ld.volatile.global.u32 %value, [%address];
+            st.global.u32 [%address + 4], %value;
+        }";
+    let scratch = Scratch::new();
+    scratch.write("strided.ptx", STRIDED);
+    let run = |blocks: u32| {
+        let launch =
+            format!("kernel = 'strided'\ngrid = [{blocks}, 1, 1]\nblock = [1, 1, 1]\nargs = [{{ ptr = 'large' }}]");
+        let file = format!("module = 'strided.ptx'\n[buffers.large]\nsize = {}\n[[launch]]\n{launch}\n", 768 << 20);
+        let file = scratch.write("strided.toml", file);
+        Ran::of(&mut limited("-v 4000000", command().args(["run", "--sanitize", "--threads", "2", &file])))
+    };
+    run(100).exits(0);
+    run(768 * 16).exits(2).says("room to sanitize `large`");
 }
 
 /// The launch files with this name among the corpus's whole programs.

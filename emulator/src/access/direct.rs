@@ -2,7 +2,7 @@
 //! watches memory and the host has vector instructions.
 
 use super::{Data, Kind, Lds, Space, Transfer};
-use crate::host::{Host, Routine, wide};
+use crate::host::{Host, Routine, as_wide, wide};
 use crate::rows::{fill, is_uniform};
 use crate::wave::{Wave, lanes_of};
 use std::ops::Range;
@@ -15,14 +15,14 @@ impl Transfer {
     pub fn direct<'a>(&self, host: Host) -> Option<Routine<Local<'a>, Self>> {
         match (self.kind, self.size) {
             _ if self.space != Some(Space::Lds) || self.polls => None,
-            (Kind::Load, 4) => host.allow(load::<1>),
-            (Kind::Load, 8) => host.allow(load::<2>),
-            (Kind::Load, 12) => host.allow(load::<3>),
-            (Kind::Load, 16) => host.allow(load::<4>),
-            (Kind::Store, 4) => host.allow(store::<1>),
-            (Kind::Store, 8) => host.allow(store::<2>),
-            (Kind::Store, 12) => host.allow(store::<3>),
-            (Kind::Store, 16) => host.allow(store::<4>),
+            (Kind::Load, 4) => host.allow(as_wide!(load::<1>)),
+            (Kind::Load, 8) => host.allow(as_wide!(load::<2>)),
+            (Kind::Load, 12) => host.allow(as_wide!(load::<3>)),
+            (Kind::Load, 16) => host.allow(as_wide!(load::<4>)),
+            (Kind::Store, 4) => host.allow(as_wide!(store::<1>)),
+            (Kind::Store, 8) => host.allow(as_wide!(store::<2>)),
+            (Kind::Store, 12) => host.allow(as_wide!(store::<3>)),
+            (Kind::Store, 16) => host.allow(as_wide!(store::<4>)),
             _ => None,
         }
     }

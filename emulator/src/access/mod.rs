@@ -6,13 +6,16 @@
 mod atomic;
 mod buffer;
 mod direct;
+mod scalar;
 mod spaces;
 mod transfer;
+mod window;
 
 pub(crate) use atomic::Atomic;
 pub(crate) use buffer::Buffer;
+pub(crate) use scalar::ScalarLoad;
 pub(crate) use spaces::{Lds, Reach, Scratch, Spaces};
-pub(crate) use transfer::{Addressing, Data, Part, ScalarLoad, Transfer};
+pub(crate) use transfer::{Addressing, Data, Part, Transfer};
 
 use crate::fault::Stop;
 use crate::float::Mode;
@@ -95,6 +98,14 @@ impl Request {
     }
 }
 
+/// The value of a register's low `size` bytes, as a signed integer.
+#[inline(always)]
+fn sign_extended(word: u32, size: u32) -> u32 {
+    let unused = 32 - 8 * size;
+    ((word << unused) as i32 >> unused) as u32
+}
+
+/// What a wave hands its requests to: memory itself, or something that watches and passes them on.
 pub(crate) trait Port {
     /// Leaves the addresses and the lanes as they are.
     fn transfer(&mut self, request: &mut Request) -> Result<(), Stop>;

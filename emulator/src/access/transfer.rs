@@ -1,6 +1,6 @@
-//! Between registers and requests.
+//! Vector memory instructions: from registers to requests, and from their answers back to registers.
 
-use super::{Buffer, Kind, Port, Request, Space};
+use super::{Buffer, Kind, Port, Request, Space, sign_extended};
 use crate::decode::{PRIVATE_APERTURE, SHARED_APERTURE};
 use crate::fault::Stop;
 use crate::wave::{Row, Wave, lanes_of};
@@ -51,9 +51,10 @@ pub(crate) enum Data {
     FromFirstLane {
         row: u16,
     },
-    /// A word for each lane, from the address in this scalar register.
+    /// A word for each lane, from the address in the scalar register `base`.
     Lds {
         base: u16,
+        signed: bool,
     },
 }
 
@@ -171,12 +172,16 @@ impl Transfer {
     fn receive_rearranged(&self, wave: &mut Wave, request: &mut Request, port: &mut dyn Port) -> Result<(), Stop> {
         match self.received {
             Data::Registers { first, part, signed, keeps } => {
-                let unused = if signed { 32 - 8 * self.size } else { 0 };
-                let (shift, filled) = [(0, 0xffff), (16, 0xffff_0000), (0, u32::MAX)][part as usize - 1];
+                let size = if signed { self.size } else { 4 };
+                let (shift, filled) = match part {
+                    Part::Low => (0, 0xffff),
+                    Part::High => (16, 0xffff_0000),
+                    Part::Whole => (0, u32::MAX),
+                };
                 let kept = if keeps { !filled } else { 0 };
                 for half in 0..wave.halves {
                     let (old, loaded) = (wave.row(half, first), half_of(&mut request.data[0], half));
-                    let extended = |lane: usize| ((loaded[lane] << unused) as i32 >> unused) as u32;
+                    let extended = |lane: usize| sign_extended(loaded[lane], size);
                     let values: Row = std::array::from_fn(|lane| extended(lane) << shift & filled | old[lane] & kept);
                     wave.write(half, first, &values);
                 }
@@ -194,8 +199,11 @@ impl Transfer {
                 request.data[0] = [request.data[0][wave.exec().trailing_zeros() as usize % 64]; 64];
                 receive(wave, row, request);
             }
-            Data::Lds { base } => {
-                let start = (wave.sgpr(base) & 0xffff).wrapping_add(self.offset as u32);
+            Data::Lds { base, signed } => {
+                if signed {
+                    request.data[0] = request.data[0].map(|loaded| sign_extended(loaded, self.size));
+                }
+                let start = wave.sgpr(base).wrapping_add(self.offset as u32);
                 (0..64).for_each(|lane| request.addresses[lane] = start.wrapping_add(4 * lane as u32).into());
                 (request.kind, request.space, request.size, request.lanes) = (Kind::Store, Space::Lds, 4, wave.exec());
                 port.transfer(request)?;
@@ -234,38 +242,4 @@ fn by_aperture(request: &mut Request, port: &mut dyn Port) -> Result<(), Stop> {
     }
     (request.space, request.lanes) = (Space::Global, global);
     port.transfer(request)
-}
-
-pub(crate) struct ScalarLoad {
-    pub result: u16,
-    /// A pointer, or with `buffer` a descriptor.
-    pub base: u16,
-    pub offset: i64,
-    pub offset_register: u16,
-    pub size: u32,
-    pub signed: bool,
-    pub buffer: bool,
-}
-
-impl ScalarLoad {
-    pub fn execute(&self, wave: &mut Wave, request: &mut Request, port: &mut dyn Port) -> Result<(), Stop> {
-        let (words, size) = (self.size.div_ceil(4) as usize, self.size.min(4));
-        let (base, limit) =
-            if self.buffer { Buffer::extent(wave, self.base) } else { (wave.pair(self.base), u64::MAX) };
-        let offset = u64::from(wave.sgpr(self.offset_register)).wrapping_add_signed(self.offset);
-        (request.kind, request.space, request.size, request.scalar, request.lanes) =
-            (Kind::Load, Space::Global, size, true, 0);
-        for word in 0..words {
-            let offset = offset.wrapping_add(4 * word as u64);
-            // The hardware ignores the low bits of an address that is not aligned.
-            (request.addresses[word], request.data[0][word]) = (base.wrapping_add(offset) & !u64::from(size - 1), 0);
-            request.lanes |= u64::from(offset.saturating_add(size.into()) <= limit) << word;
-        }
-        port.transfer(request)?;
-        let unused = if self.signed { 32 - 8 * size } else { 0 };
-        (0..words).for_each(|word| {
-            wave.set_sgpr(self.result + word as u16, ((request.data[0][word] << unused) as i32 >> unused) as u32)
-        });
-        Ok(())
-    }
 }

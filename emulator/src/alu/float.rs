@@ -1,5 +1,6 @@
 //! Floating-point sums, products, scaling and rounding to integers.
 
+use super::extremes::Float;
 use crate::float::{Format, Half, Mode, power_of_two};
 
 /// The output modifier `clamp`.
@@ -13,6 +14,16 @@ fn unit_interval(mode: Mode, value: f64) -> f64 {
     } else {
         0.0
     }
+}
+
+/// What the output modifiers that scale leave of a product, in any mode: a subnormal or -0 becomes +0.
+fn scaled<T: Float>(product: T) -> T {
+    if product.raw() & T::FORMAT.infinity() == 0 { T::from_raw(0) } else { product }
+}
+
+/// Before gfx12 those modifiers do nothing in IEEE mode, or where results may be subnormal.
+fn scaled_if_allowed<T: Float>(mode: Mode, value: T, product: T) -> T {
+    if mode.has(Mode::IEEE) || !mode.flushes_results(T::FORMAT) { value } else { scaled(product) }
 }
 
 /// The part above the floor, which stays below one by at least `last_place`.
@@ -76,6 +87,12 @@ operations! { m;
     fast "v_mul_f64" (a: f64, b: f64) -> f64 = m.mul64(a, b);
     fast "v_fma_f64 v_fmac_f64" (a: f64, b: f64, c: f64) -> f64 = m.fma64(a, b, c);
 
+    slow "scale_f16" (a: Half, b: Half) -> Half = scaled(m.half(a.get() * b.get()));
+    slow "scale_f32" (a: f32, b: f32) -> f32 = scaled(m.mul32(a, b));
+    slow "scale_f64" (a: f64, b: f64) -> f64 = scaled(m.mul64(a, b));
+    slow "scale_f16:if_allowed" (a: Half, b: Half) -> Half = scaled_if_allowed(m, a, m.half(a.get() * b.get()));
+    slow "scale_f32:if_allowed" (a: f32, b: f32) -> f32 = scaled_if_allowed(m, a, m.mul32(a, b));
+    slow "scale_f64:if_allowed" (a: f64, b: f64) -> f64 = scaled_if_allowed(m, a, m.mul64(a, b));
     slow "clamp_f16" (a: Half) -> Half = Half::nearest(unit_interval(m, a.get().into()) as f32);
     fast "clamp_f32" (a: f32) -> f32 = unit_interval(m, a.into()) as f32;
     slow "clamp_f64" (a: f64) -> f64 = unit_interval(m, a);

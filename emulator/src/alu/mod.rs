@@ -32,7 +32,7 @@ macro_rules! operations {
                 $crate::step::map_lanes(wave, step, $value);
             }
         }
-        Some(whole_wave)
+        Some($crate::host::as_wide!(whole_wave))
     }};
     (@wide [$routine:ident] $value:ident) => { $crate::step::by_hand!($routine) };
 }

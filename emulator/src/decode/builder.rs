@@ -1,10 +1,10 @@
 //! Appends steps to a program, and keeps account of the registers that they use.
 
 use super::syntax::{Operand, Place};
-use super::{Decoded, Target, lacks};
+use super::{Decoded, Target, lacks, or_lacks};
 use crate::alu::{Operation, Type};
 use crate::float::{Format, Rounding};
-use crate::host::{Host, Wide};
+use crate::host::{Host, Wide, as_wide};
 use crate::matrix::Layout;
 use crate::program::{Program, Register, Role, Traits, Use};
 use crate::step::{self, Step, spread};
@@ -13,7 +13,10 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::sync::Arc;
 
+/// As [`Use::halves`] has it.
 pub(super) const BOTH_HALVES: u8 = 3;
+/// The inline constant 1/(2 pi) in f64.
+const INVERSE_TURN: u64 = 0x3fc4_5f30_6dc9_c882;
 
 pub(super) struct Builder {
     pub target: Target,
@@ -34,7 +37,7 @@ pub(super) struct Builder {
 
 /// A part from which instructions are built.
 pub(super) fn part(name: &str) -> Decoded<&'static Operation> {
-    Operation::named(name).map_or_else(|| lacks("this instruction"), Ok)
+    or_lacks(Operation::named(name), "this instruction")
 }
 
 /// The bits of a constant, as an operand of this type.
@@ -52,7 +55,7 @@ pub(super) fn constant_bits(place: Place, kind: Type) -> Option<u64> {
         (Place::Literal(bits), Type::I64) => Some(bits as i32 as u64),
         (Place::Literal(bits), _) => Some(bits.into()),
         // The hardware's 1/(2 pi) is cut short in f64 and bf16.
-        (Place::Float(value), _) if format == Format::F64 && value.abs() < 0.25 => Some(0x3fc4_5f30_6dc9_c882),
+        (Place::Float(value), _) if format == Format::F64 && value.abs() < 0.25 => Some(INVERSE_TURN),
         (Place::Float(value), Type::Bf16 | Type::Bf16x2) => Some(format.encode(value, Rounding::TowardZero)),
         (Place::Float(value), _) => Some(format.encode(value, Rounding::NearestEven)),
         _ => None,
@@ -160,7 +163,7 @@ impl Builder {
     fn broadcast(&mut self, into: u16, register: u16, constant: u32) {
         for half in 0..self.mask_registers().into() {
             self.wide_step(
-                Some(spread::broadcast_wide),
+                Some(as_wide!(spread::broadcast_wide)),
                 spread::broadcast,
                 place(half, into),
                 &[register],

@@ -5,7 +5,7 @@ use super::scalar::register;
 use super::syntax::{Place, Syntax};
 use super::{Decoded, lacks};
 use crate::alu::Type;
-use crate::program::{Action, Condition, Counter, Role};
+use crate::program::{Action, Barrier, Condition, Counter, Role};
 use crate::wave::sgpr;
 
 /// Instructions that change only how fast the others run.
@@ -58,7 +58,8 @@ impl Builder {
     pub fn control(&mut self, syntax: &Syntax, word: u32, next: u64) -> Option<Decoded<Action>> {
         let (name, immediate) = (syntax.name, word & 0xffff);
         let target = next.wrapping_add_signed(i64::from(word as i16) * 4);
-        let barrier = |signal, wait| Action::Barrier { signal, wait, first_into_scc: name.ends_with("isfirst") };
+        let barrier =
+            |signal, wait| Action::Barrier(Barrier { signal, wait, first_into_scc: name.ends_with("isfirst") });
         let nothing = |done: Decoded<()>| done.map(|()| Action::Nothing);
         Some(match name {
             _ if is_wait(name) => nothing(self.wait(syntax, immediate)),

@@ -2,7 +2,7 @@
 
 use super::builder::{BOTH_HALVES, Builder};
 use super::syntax::{Operand, Place, Syntax, place};
-use super::{Decoded, lacks};
+use super::{Decoded, lacks, or_lacks};
 use crate::access::Atomic;
 use crate::image::{Format, ImageAccess, Packing, Position, Target, Verb};
 use crate::program::{Action, Counter, Register, Role};
@@ -38,12 +38,10 @@ impl Builder {
             "2D_ARRAY" => (2, true),
             _ => return lacks("this kind of image"),
         };
-        let (&[data, address, descriptor], rest) =
-            syntax.operands.split_first_chunk().map_or_else(|| lacks("these operands"), Ok)?;
+        let (&[data, address, descriptor], rest) = or_lacks(syntax.operands.split_first_chunk(), "these operands")?;
         let sampler = rest.first().map(|&sampler| self.sgprs(sampler, 4, Role::Read)).transpose()?;
         let (mut given, short) = (self.address_rows(address)?.into_iter(), syntax.flag("a16"));
-        let mut next =
-            |wanted: bool| wanted.then(|| given.next().map_or_else(|| lacks("these operands"), Ok)).transpose();
+        let mut next = |wanted: bool| wanted.then(|| or_lacks(given.next(), "these operands")).transpose();
         // With one mip level, a level, a bias or a gradient changes nothing.
         let has = |word: &str| words.contains(&word);
         let (offsets, _, reference) = (next(has("o"))?, next(has("b"))?, next(has("c"))?);
@@ -68,8 +66,7 @@ impl Builder {
         let ([data, address, descriptor, offset], name) = (syntax.exactly()?, syntax.name);
         let verb = if name.contains("load") { Verb::Load } else { Verb::Store };
         let channels = name.rsplit('_').next().map_or(1, str::len);
-        let named =
-            || Format::named(syntax.take("format").unwrap_or_default()).map_or_else(|| lacks("this format"), Ok);
+        let named = || or_lacks(Format::named(syntax.take("format").unwrap_or_default()), "this format");
         let target = Target::Buffer {
             buffer: self.buffer(syntax, [address, descriptor, offset])?,
             offset: syntax.number("offset")?.unwrap_or(0),

@@ -1,8 +1,9 @@
 //! Instructions and modifiers that move values between lanes, or between registers chosen at run time.
 
-use super::builder::{Builder, part};
+use super::builder::{BOTH_HALVES, Builder, part};
+use super::modifiers::Field;
+use super::scalar::register;
 use super::syntax::{Operand, Place, Syntax};
-use super::vector::Field;
 use super::{Decoded, lacks};
 use crate::alu::{Operation, Type};
 use crate::program::Role;
@@ -113,7 +114,7 @@ impl Builder {
     fn single_lane(&mut self, syntax: &Syntax) -> Decoded<()> {
         self.traits.ignores_exec = true;
         if let Ok([result, source]) = syntax.exactly() {
-            let source = self.rows(source, Type::B32, 3)?;
+            let source = self.rows(source, Type::B32, BOTH_HALVES)?;
             let result = self.sgprs(result, 1, Role::Write)?;
             self.step(spread::read_first_lane, result, &[source], 0);
             return Ok(());
@@ -211,7 +212,7 @@ impl Builder {
         // An index can reach every register that the kernel was given.
         self.program.rows = self.program.rows.max(row::AGPRS.into());
         let mut value =
-            if from_indexed { self.vgprs(source, 1, Role::Read)? } else { self.rows(source, Type::B32, 3)? };
+            if from_indexed { self.vgprs(source, 1, Role::Read)? } else { self.rows(source, Type::B32, BOTH_HALVES)? };
         if from_indexed {
             self.note_indexed();
             let fetched = self.temporary(1);
@@ -245,14 +246,14 @@ impl Builder {
         let operation = part(&syntax.name.replacen("v_s_", "v_", 1))?;
         let kind = operation.signature.result;
         let (value, exec) = (self.scalar_temporary(), self.scalar_temporary());
-        self.scalar_operation(part("s_mov_b64")?, exec, &[Place::Scalar { first: sgpr::EXEC, count: 2 }], false)?;
+        self.scalar_operation(part("s_mov_b64")?, exec, &[register(sgpr::EXEC, 2)], false)?;
         self.step(scalar::set_constant, sgpr::EXEC, &[], 1);
         let rows = self.sources(syntax, &[source], &[kind])?;
         let computed = self.compute(operation, &rows);
         let computed = self.output_modifiers(syntax, kind, computed)?.unwrap_or(computed);
         self.step(spread::read_first_lane, value, &[computed], 0);
-        self.scalar_operation(part("s_mov_b64")?, sgpr::EXEC, &[Place::Scalar { first: exec, count: 2 }], false)?;
+        self.scalar_operation(part("s_mov_b64")?, sgpr::EXEC, &[register(exec, 2)], false)?;
         let (result, kept) = (self.sgprs(result, 1, Role::Write)?, Place::Integer(2 * kind.sign_bit() as i64 - 1));
-        self.scalar_operation(part("s_and_b32")?, result, &[Place::Scalar { first: value, count: 1 }, kept], false)
+        self.scalar_operation(part("s_and_b32")?, result, &[register(value, 1), kept], false)
     }
 }

@@ -3,11 +3,12 @@
 use super::builder::Builder;
 use super::memory::Shape;
 use super::syntax::{Operand, Place, Syntax};
-use super::{Decoded, lacks};
-use crate::access::{Addressing, Atomic, Data, Kind, Space, Transfer};
+use super::{Decoded, or_lacks};
+use crate::access::{Addressing, Data, Kind, Space, Transfer};
 use crate::alu::Operation;
 use crate::program::{Action, Counter, Role};
 use crate::wave::sgpr;
+use std::ops::Range;
 
 /// A mnemonic, taken apart.
 struct Form {
@@ -29,11 +30,7 @@ fn form(name: &str) -> Decoded<Form> {
     let (kind, shape) = match verb {
         "load" | "read" => (Kind::Load, Shape::parse(words)?),
         "store" | "write" => (Kind::Store, Shape::parse(words)?),
-        _ => {
-            let operation = [verb].into_iter().chain(words).collect::<Vec<_>>().join("_");
-            let Some((atomic, size)) = Atomic::named(&operation) else { return lacks("this instruction") };
-            (Kind::Atomic(atomic), Shape { size, ..Shape::default() })
-        }
+        _ => Shape::of_atomic(&[verb].into_iter().chain(words).collect::<Vec<_>>().join("_"))?,
     };
     Ok(Form { kind, shape, stride: paired.then_some(stride), returns: kind == Kind::Load || name.contains("_rtn_") })
 }
@@ -58,54 +55,61 @@ impl Builder {
         if matches!(syntax.name, "ds_append" | "ds_consume") {
             return self.counter(syntax);
         }
-        let Form { kind, shape, stride, returns } = form(syntax.name)?;
+        self.lds_access(syntax, form(syntax.name)?)
+    }
+
+    /// A load, a store or an atomic, at one address or two.
+    fn lds_access(&mut self, syntax: &Syntax, Form { kind, shape, stride, returns }: Form) -> Decoded<Action> {
         let mut operands = syntax.operands.iter().copied();
-        let mut next = || operands.next().map_or_else(|| lacks("these operands"), Ok);
+        let mut next = || or_lacks(operands.next(), "these operands");
         let result = if returns { Some(next()?) } else { None };
-        let (base, mut addresses) = match shape.by_lane {
-            true => (self.note_scalars(sgpr::M0, 1, Role::Read), self.lane_offsets()?),
-            false => (sgpr::ZERO, self.vgprs(next()?, 1, Role::Read)?),
+        // The first of two results must not replace what the second access still needs.
+        let overwritten = match result.map(|result| result.place) {
+            Some(Place::Vector { first, count, .. }) if stride.is_some() => first..first + count,
+            _ => 0..0,
+        };
+        let addressing = if shape.by_lane {
+            Addressing::Local { base: self.lds_base()?, offsets: self.lane_offsets()? }
+        } else {
+            let addresses = self.vgprs(next()?, 1, Role::Read)?;
+            Addressing::Local { base: sgpr::ZERO, offsets: self.kept_from(&overwritten, addresses) }
         };
         let offsets: &[&str] = if stride.is_some() { &["offset0", "offset1"] } else { &["offset"] };
-        // The first of two results must not replace what the second access still needs.
-        let overwritten = |row: u16| matches!(result.map(|result| result.place), Some(Place::Vector { first, count, .. }) if stride.is_some() && (first..first + count).contains(&row));
-        if overwritten(addresses) {
-            addresses = self.compute(Operation::copy(), &[addresses]);
-        }
+        let unit = stride.map_or(1, |stride| stride * i64::from(shape.size));
         let mut transfers = Vec::new();
         for (index, offset) in (0..).zip(offsets) {
-            let offset =
-                syntax.number(offset)?.unwrap_or(0) * stride.map_or(1, |stride| stride * i64::from(shape.size));
             let sent = match kind {
                 Kind::Load => [0; 4],
                 Kind::Store => self.stored(next()?, shape)?,
                 Kind::Atomic(atomic) => {
-                    let count = shape.registers();
-                    let first = self.vgprs(next()?, count, Role::Read)?;
-                    let second = if atomic.operands() == 2 { self.vgprs(next()?, count, Role::Read)? } else { first };
-                    // gfx9 gives the value to compare with first.
-                    let [first, second] =
-                        if syntax.name.starts_with("ds_cmpst_") { [second, first] } else { [first, second] };
-                    self.traits.synchronizes = true;
-                    let rows = [first, first + count - 1, second, second + count - 1];
-                    rows.map(|row| if overwritten(row) { self.compute(Operation::copy(), &[row]) } else { row })
+                    let first = next()?;
+                    let operands = [first, if atomic.operands() == 2 { next()? } else { first }];
+                    self.lds_atomic_rows(syntax, operands, shape)?.map(|row| self.kept_from(&overwritten, row))
                 }
             };
-            let received = result.map(|result| self.loaded(share(result, index, offsets.len() as u16), shape));
-            let (addressing, received) =
-                (Addressing::Local { base, offsets: addresses }, received.unwrap_or(Ok(Data::Nothing))?);
-            transfers.push(Transfer {
-                kind,
-                size: shape.size,
-                space: Some(Space::Lds),
-                addressing,
-                offset,
-                sent,
-                received,
-                polls: false,
-            });
+            let received = match result {
+                Some(result) => self.loaded(share(result, index, offsets.len() as u16), shape)?,
+                None => Data::Nothing,
+            };
+            let (size, space, offset) = (shape.size, Some(Space::Lds), syntax.number(offset)?.unwrap_or(0) * unit);
+            transfers.push(Transfer { kind, size, space, addressing, offset, sent, received, polls: false });
         }
         Ok(Action::Transfers(transfers.into()))
+    }
+
+    /// The row, or a copy of it if it is among those that are `overwritten`.
+    fn kept_from(&mut self, overwritten: &Range<u16>, row: u16) -> u16 {
+        if overwritten.contains(&row) { self.compute(Operation::copy(), &[row]) } else { row }
+    }
+
+    fn lds_atomic_rows(&mut self, syntax: &Syntax, mut operands: [Operand; 2], shape: Shape) -> Decoded<[u16; 4]> {
+        // gfx9 gives the value to compare with first.
+        if syntax.name.starts_with("ds_cmpst_") {
+            operands.reverse();
+        }
+        let [first, second] = operands.map(|operand| self.vgprs(operand, shape.registers(), Role::Read));
+        self.traits.synchronizes = true;
+        Ok(shape.atomic_rows([first?, second?]))
     }
 
     /// Each active lane counts one at the address in M0, and all get the value that the first found.
@@ -117,10 +121,7 @@ impl Builder {
             kind,
             size: 4,
             space: Some(Space::Lds),
-            addressing: Addressing::Local {
-                base: self.note_scalars(sgpr::M0, 1, Role::Read),
-                offsets: self.constant(0),
-            },
+            addressing: Addressing::Local { base: self.lds_base()?, offsets: self.constant(0) },
             offset: syntax.number("offset")?.unwrap_or(0),
             sent: [self.constant(1); 4],
             received: Data::FromFirstLane { row: self.vgprs(result, 1, Role::Write)? },

@@ -1,8 +1,9 @@
 //! Global, flat, scratch, buffer and scalar memory instructions.
 
 use super::builder::{BOTH_HALVES, Builder, constant_bits, part};
+use super::scalar::register;
 use super::syntax::{Operand, Place, Syntax};
-use super::{Decoded, lacks};
+use super::{Decoded, lacks, or_lacks};
 use crate::access::{Addressing, Atomic, Buffer, Data, Kind, Part, ScalarLoad, Space, Transfer};
 use crate::alu::Type;
 use crate::program::{Action, Counter, Role};
@@ -49,6 +50,28 @@ impl Shape {
     pub fn registers(self) -> u16 {
         self.size.div_ceil(4) as u16
     }
+
+    /// The rows of the low and the high word of each of an atomic's operands, from the first row of each.
+    pub fn atomic_rows(self, [first, second]: [u16; 2]) -> [u16; 4] {
+        let last = self.registers() - 1;
+        [first, first + last, second, second + last]
+    }
+
+    /// The kind and the shape of an atomic update, for the end of its mnemonic.
+    pub fn of_atomic(name: &str) -> Decoded<(Kind, Self)> {
+        let (atomic, size) = or_lacks(Atomic::named(name), "this instruction")?;
+        Ok((Kind::Atomic(atomic), Self { size, ..Self::default() }))
+    }
+}
+
+/// `words` is a mnemonic without its first word, such as `load_d16_u8`.
+fn kind_and_shape(words: &str) -> Decoded<(Kind, Shape)> {
+    match words.split_once('_') {
+        Some(("load", rest)) => Ok((Kind::Load, Shape::parse(rest.split('_'))?)),
+        Some(("store", rest)) => Ok((Kind::Store, Shape::parse(rest.split('_'))?)),
+        Some(("atomic", rest)) => Shape::of_atomic(rest),
+        _ => lacks("this instruction"),
+    }
 }
 
 impl Builder {
@@ -88,20 +111,17 @@ impl Builder {
         Ok(self.compute(part("v_lshlrev_b32")?, &[shift, lanes]))
     }
 
+    /// A scalar register with the address in LDS that the low half of M0 holds.
+    pub fn lds_base(&mut self) -> Decoded<u16> {
+        let base = self.scalar_temporary();
+        self.scalar_operation(part("s_and_b32")?, base, &[register(sgpr::M0, 1), Place::Integer(0xffff)], false)?;
+        Ok(base)
+    }
+
     /// `family` is the mnemonic's first word, and `rest` what follows it.
     pub fn vector_memory(&mut self, syntax: &Syntax, family: &str, rest: &str) -> Decoded<Action> {
-        let (verb, rest) = rest.split_once('_').unwrap_or_default();
+        let (kind, mut shape) = kind_and_shape(rest)?;
         let returns = self.cache_controls(syntax);
-        let offset = syntax.number("offset")?.unwrap_or(0);
-        let (kind, mut shape) = match verb {
-            "load" => (Kind::Load, Shape::parse(rest.split('_'))?),
-            "store" => (Kind::Store, Shape::parse(rest.split('_'))?),
-            "atomic" => Atomic::named(rest).map_or_else(
-                || lacks("this instruction"),
-                |(atomic, size)| Ok((Kind::Atomic(atomic), Shape { size, ..Shape::default() })),
-            )?,
-            _ => return lacks("this instruction"),
-        };
         shape.into_lds |= syntax.flag("lds");
         let has_result = if kind == Kind::Load { !shape.into_lds } else { kind != Kind::Store && returns };
         let mut operands = syntax.operands.to_vec();
@@ -109,50 +129,53 @@ impl Builder {
             |index: usize| if index < operands.len() { Ok(operands.remove(index)) } else { lacks("these operands") };
         // A buffer instruction has one operand for data, in front; the others have a result, an address, and data.
         let result = if has_result { Some(take(0)?) } else { None };
-        let sent = match (kind, family) {
+        let data = match (kind, family) {
             (Kind::Load, _) => None,
             (_, "buffer") => Some(result.map_or_else(|| take(0), Ok)?),
             _ => Some(take(usize::from(!shape.by_lane))?),
         };
         let (space, addressing) = self.addressing(syntax, family, &operands, shape)?;
-        let mut transfer = Transfer {
+        let transfer = Transfer {
             kind,
             size: shape.size,
             space,
             addressing,
-            offset,
-            sent: [0; 4],
-            received: Data::Nothing,
+            offset: syntax.number("offset")?.unwrap_or(0),
+            sent: data.map_or(Ok([0; 4]), |data| self.sent(data, kind, shape))?,
+            received: self.received(result, kind, shape)?,
             polls: false,
         };
-        if let (Some(sent), Kind::Atomic(atomic)) = (sent, kind) {
-            let (count, operands) = (shape.registers(), atomic.operands());
-            let first = self.vgprs(sent, count * operands, Role::Read)?;
-            transfer.sent = [first, first + count - 1, first + count * (operands - 1), first + count * operands - 1];
-            self.traits.synchronizes = true;
-        } else if let Some(sent) = sent {
-            transfer.sent = self.stored(sent, shape)?;
-        }
-        if let Some(mut result) = result {
-            if let (Kind::Atomic(_), Place::Vector { count, .. }) = (kind, &mut result.place) {
-                *count = shape.registers().min(*count);
-            }
-            transfer.received = self.loaded(result, shape)?;
-        }
-        if shape.transposed {
-            transfer.received = self.transposed(transfer.received, shape)?;
-        } else if shape.into_lds {
-            transfer.received = Data::Lds { base: self.note_scalars(sgpr::M0, 1, Role::Read) };
-        }
         // gfx9 has one counter for loads and stores.
         if kind == Kind::Load || has_result || self.target.generation < 11 {
             self.counted_by(Counter::Load);
         }
-        self.traits.local_memory = space != Some(Space::Global) || shape.into_lds;
         if family == "flat" {
             self.counted_by(Counter::Lds);
         }
+        self.traits.local_memory = space != Some(Space::Global) || shape.into_lds;
         Ok(Action::Transfers(Box::new([transfer])))
+    }
+
+    /// The rows that a store or an atomic sends. An atomic has all its operands in one range of registers.
+    fn sent(&mut self, data: Operand, kind: Kind, shape: Shape) -> Decoded<[u16; 4]> {
+        let Kind::Atomic(atomic) = kind else { return self.stored(data, shape) };
+        let (count, operands) = (shape.registers(), atomic.operands());
+        let first = self.vgprs(data, count * operands, Role::Read)?;
+        self.traits.synchronizes = true;
+        Ok(shape.atomic_rows([first, first + count * (operands - 1)]))
+    }
+
+    fn received(&mut self, result: Option<Operand>, kind: Kind, shape: Shape) -> Decoded<Data> {
+        if shape.into_lds {
+            return Ok(Data::Lds { base: self.lds_base()?, signed: shape.signed });
+        }
+        let Some(mut result) = result else { return Ok(Data::Nothing) };
+        // A buffer's compare-and-swap gives the old value in the first of its two operands.
+        if let (Kind::Atomic(_), Place::Vector { count, .. }) = (kind, &mut result.place) {
+            *count = shape.registers().min(*count);
+        }
+        let data = self.loaded(result, shape)?;
+        if shape.transposed { self.transposed(data, shape) } else { Ok(data) }
     }
 
     fn transposed(&mut self, data: Data, shape: Shape) -> Decoded<Data> {
@@ -207,7 +230,7 @@ impl Builder {
             scalar_offset: self.scalar_source(offset, Type::B32)?,
             indices: (indexed == 1).then_some(first),
             offsets: (has_offsets == 1).then_some(first + indexed),
-            selects_check: self.target.generation >= 11,
+            generation: self.target.generation,
         })
     }
 

@@ -8,6 +8,7 @@ mod lds;
 mod llvm;
 mod matrix;
 mod memory;
+mod modifiers;
 mod packed;
 mod polling;
 mod scalar;
@@ -16,6 +17,7 @@ mod vector;
 
 pub(crate) use syntax::{PRIVATE_APERTURE, SHARED_APERTURE};
 
+use crate::float::Mode;
 use crate::host::Host;
 use crate::program::{Action, Description, Instruction, Program};
 use crate::{Class, CodeObject};
@@ -32,6 +34,12 @@ fn lacks<T>(what: impl Into<Box<str>>) -> Decoded<T> {
     Err(what.into())
 }
 
+/// The value, or else the error that the emulator lacks `what`.
+fn or_lacks<T>(value: Option<T>, what: &str) -> Decoded<T> {
+    value.ok_or_else(|| what.into())
+}
+
+/// What the meaning of machine code depends on.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Target {
     pub arch: Arch,
@@ -48,6 +56,15 @@ impl Target {
             MatrixUnit::Mfma => 9,
         };
         Self { arch, generation, wave64: wave_size == 64 || generation == 9 }
+    }
+
+    pub fn lanes(self) -> usize {
+        if self.wave64 { 64 } else { 32 }
+    }
+
+    /// The bits that MODE no longer has. The hardware acts as if they were set.
+    pub fn fixed_mode(self) -> u32 {
+        if self.generation >= 12 { Mode::DX10_CLAMP | Mode::IEEE } else { 0 }
     }
 
     fn disassembler(self) -> Result<Disassembler> {

@@ -1,8 +1,8 @@
 //! The VOP3P encoding: packed pairs, mixed precision and dot products.
 
 use super::builder::{BOTH_HALVES, Builder, constant_bits, part};
+use super::modifiers::Field;
 use super::syntax::{Operand, Place, Syntax};
-use super::vector::Field;
 use super::{Decoded, lacks};
 use crate::alu::{Operation, Type};
 use crate::program::Role;

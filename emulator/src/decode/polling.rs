@@ -5,34 +5,34 @@
 
 use crate::access::{Data, Kind};
 use crate::program::{Action, Program, Role};
+use std::ops::Range;
 
 const LONGEST_LOOP: usize = 96;
 
+/// The loads in a loop with which it may be waiting.
+fn polls(program: &Program, body: Range<usize>) -> Vec<usize> {
+    let action = |index: usize| &program.instructions[index].action;
+    let loads = |index| matches!(action(index), Action::Transfers(transfers) if transfers[0].kind == Kind::Load);
+    let sleeps = body.clone().any(|index| matches!(action(index), Action::Sleep));
+    let looks =
+        |index| loads(index) || matches!(action(index), Action::Nothing | Action::Branch { .. } | Action::Fence);
+    let only_looks = body.clone().all(looks);
+    let written = |register| {
+        let mut uses = body.clone().flat_map(|index| program.uses(index));
+        uses.any(|used| used.role != Role::Read && used.register == register)
+    };
+    let moves = |load| program.uses(load).iter().any(|used| used.role == Role::Read && written(used.register));
+    body.clone().filter(|&index| loads(index) && (sleeps || only_looks && !moves(index))).collect()
+}
+
+/// Marks those loads as synchronising, and then every synchronising access that gives a value as a poll.
 pub(super) fn mark(program: &mut Program) {
     for end in 0..program.instructions.len() {
         let Action::Branch { target, .. } = program.instructions[end].action else { continue };
         let body = target as usize..end;
-        if body.is_empty() || body.len() > LONGEST_LOOP {
-            continue;
+        if body.len() <= LONGEST_LOOP {
+            polls(program, body).into_iter().for_each(|index| program.descriptions[index].traits.synchronizes = true);
         }
-        let actions = || program.instructions[body.clone()].iter().map(|instruction| &instruction.action);
-        let loads = |action: &Action| matches!(action, Action::Transfers(transfers) if transfers[0].kind == Kind::Load);
-        let sleeps = actions().any(|action| matches!(action, Action::Sleep));
-        let only_looks = actions()
-            .all(|action| loads(action) || matches!(action, Action::Nothing | Action::Branch { .. } | Action::Fence));
-        let moves = |load: usize| {
-            let written = |register| {
-                body.clone()
-                    .flat_map(|index| program.uses(index))
-                    .any(|other| other.role != Role::Read && other.register == register)
-            };
-            program.uses(load).iter().any(|address| address.role == Role::Read && written(address.register))
-        };
-        let polls: Vec<usize> = body
-            .clone()
-            .filter(|&index| loads(&program.instructions[index].action) && (sleeps || only_looks && !moves(index)))
-            .collect();
-        polls.into_iter().for_each(|index| program.descriptions[index].traits.synchronizes = true);
     }
     for (instruction, description) in program.instructions.iter_mut().zip(&program.descriptions) {
         if let Action::Transfers(transfers) = &mut instruction.action {

@@ -168,7 +168,8 @@ impl Builder {
     fn set_mode(&mut self, syntax: &Syntax, field: u32) -> Decoded<()> {
         let [value] = syntax.exactly()?;
         let value = self.scalar_source(value, Type::B32)?;
-        self.step(scalar::set_mode, 0, &[value], field.into());
+        let (offset, writable) = (field.trailing_zeros() as u16, field & !self.target.fixed_mode());
+        self.step(scalar::set_mode, 0, &[value, offset], writable.into());
         Ok(())
     }
 
@@ -177,7 +178,7 @@ impl Builder {
         let whole = match name {
             "MODE" => {
                 let mode = self.scalar_temporary();
-                self.step(scalar::get_mode, mode, &[], 0);
+                self.step(scalar::get_mode, mode, &[], (!self.target.fixed_mode()).into());
                 mode
             }
             "SHADER_CYCLES" | "SHADER_CYCLES_LO" => self.tick().map(|()| sgpr::CLOCK)?,

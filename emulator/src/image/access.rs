@@ -1,10 +1,10 @@
-//! Image loads, stores, samples and gathers.
+//! Image instructions: between registers and the texels that they name.
 
 use super::descriptor::{self, Swizzle};
-use super::{AddressMode, Filter, Format, Image, Sampler};
+use super::sample::Sampling;
+use super::{Channel, Format, Image};
 use crate::access::{Atomic, Buffer, Kind, Port, Request, Space};
 use crate::fault::Stop;
-use crate::float::Half;
 use crate::wave::{Wave, lanes_of};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,26 +50,10 @@ pub(crate) struct Position {
 }
 
 impl Position {
-    fn bits(&self, wave: &Wave, lane: usize) -> [u32; 3] {
+    pub(super) fn bits(&self, wave: &Wave, lane: usize) -> [u32; 3] {
         let bits =
             |&(row, shift): &(u16, u32)| wave.lane(row, lane) >> shift & if self.short { 0xffff } else { u32::MAX };
         std::array::from_fn(|axis| self.coordinates.get(axis).map_or(0, bits))
-    }
-
-    /// In subtexels. A blend measures from the centres of texels.
-    fn sampled(&self, wave: &Wave, lane: usize, scales: [u32; 3], blends: bool) -> [i64; 3] {
-        let point =
-            self.bits(wave, lane).map(|bits| if self.short { Half(bits as u16).get() } else { f32::from_bits(bits) });
-        let offsets = self.offsets.map_or(0, |row| wave.lane(row, lane));
-        [0, 1, 2].map(|axis| {
-            let fixed = |value: f64| (value + 0.5).floor().clamp(-1e15, 1e15) as i64;
-            if axis >= self.axes {
-                return fixed(point[axis].into()) * SUBTEXELS;
-            }
-            let offset = i64::from(((offsets >> (8 * axis)) as i8) << 2 >> 2) * SUBTEXELS;
-            fixed(f64::from(point[axis]) * f64::from(scales[axis]) * SUBTEXELS as f64) + offset
-                - i64::from(blends) * SUBTEXELS / 2
-        })
     }
 }
 
@@ -93,23 +77,10 @@ pub(crate) struct ImageAccess {
 }
 
 /// Four values for each lane.
-type Texels = [[u32; 4]; 64];
-
-/// Samplers count positions in 256ths of a texel.
-const SUBTEXELS: i64 = 256;
-
-fn wrap(index: i64, size: u32, mode: AddressMode) -> i64 {
-    let size = i64::from(size);
-    match mode {
-        AddressMode::Wrap => index.rem_euclid(size),
-        AddressMode::Mirror => index.rem_euclid(2 * size).min(2 * size - 1 - index.rem_euclid(2 * size)),
-        AddressMode::Clamp => index.clamp(0, size - 1),
-        AddressMode::Border => index,
-    }
-}
+pub(super) type Texels = [[u32; 4]; 64];
 
 /// Points the request at one texel for each active lane whose texel exists.
-fn aim(request: &mut Request, wave: &Wave, image: &Image, texel: &dyn Fn(usize) -> [i64; 3]) {
+pub(super) fn aim(request: &mut Request, wave: &Wave, image: &Image, texel: &dyn Fn(usize) -> [i64; 3]) {
     let [width, height, _] = image.size.map(i64::from);
     request.lanes = 0;
     for lane in lanes_of(wave.exec()) {
@@ -123,7 +94,7 @@ fn aim(request: &mut Request, wave: &Wave, image: &Image, texel: &dyn Fn(usize) 
 }
 
 /// The stored channels of the texels that the request points at; zeros in the other lanes.
-fn fetch(request: &mut Request, port: &mut dyn Port, format: Format) -> Result<Texels, Stop> {
+pub(super) fn fetch(request: &mut Request, port: &mut dyn Port, format: Format) -> Result<Texels, Stop> {
     (request.kind, request.size) = (Kind::Load, format.texel_size());
     port.transfer(request)?;
     let mut texels = [[0; 4]; 64];
@@ -153,10 +124,11 @@ impl ImageAccess {
             descriptor::image(self.generation, std::array::from_fn(|word| wave.sgpr(descriptor + word as u16)))?
         else {
             if !matches!(self.verb, Verb::Store | Verb::Atomic { returns: false, .. }) {
-                self.deliver(wave, descriptor::format(20)?, &[[0; 4]; 64]);
+                self.deliver(wave, Format { channel: Channel::Uint32, channels: 1 }, &[[0; 4]; 64]);
             }
             return Ok(());
         };
+        // The layers of a 1D image are counted where the slices of a 3D one are.
         if position.axes == 1 && position.coordinates.len() == 2 {
             image.size.swap(1, 2);
         }
@@ -164,7 +136,8 @@ impl ImageAccess {
             Some(first) => {
                 let words = std::array::from_fn(|word| wave.sgpr(first + word as u16));
                 let (sampler, outcomes) = (descriptor::sampler(words)?, descriptor::comparison(words));
-                self.sample(wave, request, port, Sampling { image, swizzle, sampler, outcomes, position })?
+                let gathered = (self.verb == Verb::Gather).then_some(self.channels.trailing_zeros() as usize % 4);
+                Sampling { image, swizzle, sampler, outcomes, position, gathered }.run(wave, request, port)?
             }
             None if self.verb == Verb::Size => [[image.size[0], image.size[1], image.size[2], 1]; 64],
             None => {
@@ -250,62 +223,4 @@ impl ImageAccess {
             }
         }
     }
-
-    fn sample(
-        &self,
-        wave: &Wave,
-        request: &mut Request,
-        port: &mut dyn Port,
-        sampling: Sampling,
-    ) -> Result<Texels, Stop> {
-        let Sampling { image, swizzle, sampler, outcomes, position: position @ &Position { axes, .. } } = sampling;
-        let scales = if sampler.normalized && !position.unnormalized { image.size } else { [1; 3] };
-        let blends = self.verb == Verb::Gather || sampler.filter == Filter::Linear && image.format.channel.is_float();
-        let positions: [[i64; 3]; 64] = std::array::from_fn(|lane| {
-            if lane < wave.lanes() { position.sampled(wave, lane, scales, blends) } else { [0; 3] }
-        });
-        let (mut texels, mut sums) = ([[0; 4]; 64], [[-0.0f64; 4]; 64]);
-        for corner in 0..if blends { 1 << axes } else { 1 } {
-            let far = |axis: usize| corner >> axis & 1;
-            let index = |lane: usize, axis: usize| {
-                let mode = if axis < axes { sampler.address[axis] } else { AddressMode::Clamp };
-                wrap(positions[lane][axis].div_euclid(SUBTEXELS) + far(axis), image.size[axis], mode)
-            };
-            aim(request, wave, &image, &|lane| [0, 1, 2].map(|axis| index(lane, axis)));
-            let fetched = fetch(request, port, image.format)?;
-            for lane in lanes_of(wave.exec()) {
-                let mut stored = fetched[lane];
-                if let Some(row) = position.reference {
-                    let order = f32::from_bits(wave.lane(row, lane)).partial_cmp(&f32::from_bits(stored[0]));
-                    stored[0] = f32::from(order.is_some_and(|order| outcomes >> (order as i32 + 1) & 1 == 1)).to_bits();
-                }
-                let values = swizzle.apply(image.format.channel, stored);
-                let share =
-                    |axis: usize| (positions[lane][axis].rem_euclid(SUBTEXELS) - SUBTEXELS * (1 - far(axis))).abs();
-                let weight = (0..axes).map(|axis| share(axis) as f64 / SUBTEXELS as f64).product::<f64>();
-                if self.verb == Verb::Gather {
-                    texels[lane][[3, 2, 0, 1][corner as usize % 4]] =
-                        values[self.channels.trailing_zeros() as usize % 4];
-                } else if !blends {
-                    texels[lane] = values;
-                } else if weight != 0.0 {
-                    sums[lane]
-                        .iter_mut()
-                        .zip(values)
-                        .for_each(|(sum, bits)| *sum += weight * f64::from(f32::from_bits(bits)));
-                    texels[lane] = sums[lane].map(|sum| (sum as f32).to_bits());
-                }
-            }
-        }
-        Ok(texels)
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Sampling<'a> {
-    image: Image,
-    swizzle: Swizzle,
-    sampler: Sampler,
-    outcomes: u32,
-    position: &'a Position,
 }

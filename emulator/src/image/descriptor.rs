@@ -8,6 +8,15 @@ const MAX_SIZE: [u32; 3] = [16384, 16384, 8192];
 const ADDRESS_MODES: [(AddressMode, u32); 4] =
     [(AddressMode::Wrap, 0), (AddressMode::Mirror, 1), (AddressMode::Clamp, 2), (AddressMode::Border, 6)];
 
+/// In word 3 of an image descriptor.
+const TYPE_2D: u32 = 9 << 28;
+const TYPE_3D: u32 = 10 << 28;
+/// In word 0 of a sampler descriptor.
+const UNNORMALIZED: u32 = 1 << 15;
+/// In its word 2.
+const MAGNIFIES_LINEARLY: u32 = 1 << 20;
+const MINIFIES_LINEARLY: u32 = 1 << 22;
+
 /// Where word 1 holds the format.
 fn format_shift(generation: u8) -> u32 {
     if generation >= 12 { 17 } else { 20 }
@@ -31,7 +40,7 @@ impl Swizzle {
     }
 }
 
-pub(super) fn format(number: u32) -> Result<Format, Stop> {
+fn format(number: u32) -> Result<Format, Stop> {
     Format::numbered(number).ok_or_else(|| Stop::unsupported(&format!("the texel format {number}")))
 }
 
@@ -61,8 +70,8 @@ pub(super) fn sampler(words: [u32; 4]) -> Result<Sampler, Stop> {
     let (Some(x), Some(y), Some(z)) = (mode(0), mode(1), mode(2)) else {
         return Err(Stop::unsupported("this address mode"));
     };
-    let filter = if words[2] >> 20 & 1 == 1 { Filter::Linear } else { Filter::Point };
-    Ok(Sampler { filter, address: [x, y, z], normalized: words[0] >> 15 & 1 == 0 })
+    let filter = if words[2] & MAGNIFIES_LINEARLY != 0 { Filter::Linear } else { Filter::Point };
+    Ok(Sampler { filter, address: [x, y, z], normalized: words[0] & UNNORMALIZED == 0 })
 }
 
 /// The outcomes that pass a sampler's depth comparison: a bit each for less, equal and greater.
@@ -81,48 +90,42 @@ pub(crate) fn object(generation: u8, image: &Image, sampler: Option<&Sampler>) -
     } else if address % 256 != 0 {
         return Err(Error::new(format!("an image cannot start at {address:#x}: that is no multiple of 256")));
     }
-    let dimension = if depth > 1 { 10 } else { 9 };
-    let mut words = vec![
+    let descriptor = [
         (address >> 8) as u32,
         (address >> 40) as u32 | number << format_shift(generation) | (width - 1) << 30,
         (width - 1) >> 2 | (height - 1) << 14,
-        Swizzle::of(format).0 | dimension << 28,
+        Swizzle::of(format).0 | if depth > 1 { TYPE_3D } else { TYPE_2D },
         depth - 1,
         0,
         0,
         0,
     ];
-    // The runtime adds HSA's numbers for the channel type and order, and the width.
-    use Channel::*;
-    let types = [
-        (Snorm8, 0),
-        (Snorm16, 1),
-        (Unorm8, 2),
-        (Unorm16, 3),
-        (Sint8, 8),
-        (Sint16, 9),
-        (Sint32, 10),
-        (Uint8, 11),
-        (Uint16, 12),
-        (Uint32, 13),
-        (Float16, 14),
-    ];
-    let channel_type = types.iter().find(|(channel, _)| *channel == format.channel).map_or(15, |(_, number)| *number);
-    words.extend([channel_type, [1, 3, 8][format.channels as usize / 2], width, 0]);
-    if let Some(Sampler { filter, address, normalized }) = sampler {
-        let number =
-            |mode: &AddressMode| ADDRESS_MODES.iter().find(|(known, _)| known == mode).map_or(0, |(_, number)| *number);
-        let modes = address.iter().rev().fold(0, |modes, mode| modes << 3 | number(mode));
-        words.extend([
-            modes | u32::from(!normalized) << 15,
-            0,
-            u32::from(*filter == Filter::Linear) * (1 << 20 | 1 << 22),
-            0,
-            0,
-            0,
-            0,
-            0,
-        ]);
+    // The runtime adds HSA's numbers for the channel type and for the order (R, RG or RGBA), and the width.
+    let added = [hsa_channel_type(format.channel), [1, 3, 8][format.channels as usize / 2], width, 0];
+    Ok(descriptor.into_iter().chain(added).chain(sampler.into_iter().flat_map(sampler_words)).collect())
+}
+
+fn hsa_channel_type(channel: Channel) -> u32 {
+    match channel {
+        Channel::Snorm8 => 0,
+        Channel::Snorm16 => 1,
+        Channel::Unorm8 => 2,
+        Channel::Unorm16 => 3,
+        Channel::Sint8 => 8,
+        Channel::Sint16 => 9,
+        Channel::Sint32 => 10,
+        Channel::Uint8 => 11,
+        Channel::Uint16 => 12,
+        Channel::Uint32 => 13,
+        Channel::Float16 => 14,
+        Channel::Float32 => 15,
     }
-    Ok(words)
+}
+
+/// A sampler descriptor, in the slot of eight words that HIP gives it.
+fn sampler_words(Sampler { filter, address, normalized }: &Sampler) -> [u32; 8] {
+    let number = |mode| ADDRESS_MODES.iter().find(|(known, _)| known == mode).map_or(0, |(_, number)| *number);
+    let modes = address.iter().rev().fold(0, |modes, mode| modes << 3 | number(mode));
+    let filters = if *filter == Filter::Linear { MAGNIFIES_LINEARLY | MINIFIES_LINEARLY } else { 0 };
+    [modes | if *normalized { 0 } else { UNNORMALIZED }, 0, filters, 0, 0, 0, 0, 0]
 }

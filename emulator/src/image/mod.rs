@@ -2,6 +2,7 @@
 
 mod access;
 mod descriptor;
+mod sample;
 mod texel;
 
 pub(crate) use access::{ImageAccess, Packing, Position, Target, Verb};
@@ -25,6 +26,7 @@ pub enum Channel {
     Float32,
 }
 
+/// How a texel is stored: its channels lie one after another, and are all of one type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Format {
     pub channel: Channel,
@@ -42,26 +44,36 @@ pub struct Image {
     pub format: Format,
 }
 
+/// What a sample between the centres of texels gives.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Filter {
+    /// The texel that holds the point.
     #[default]
     Point,
+    /// A blend of the nearest texels. Channels of integers are never blended.
     Linear,
 }
 
+/// What a sample outside the image gives.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum AddressMode {
+    /// The image repeats.
     Wrap,
+    /// The image repeats, and every other copy is turned over.
     Mirror,
+    /// The nearest texel at the edge.
     #[default]
     Clamp,
+    /// Zeros.
     Border,
 }
 
+/// How a texture is sampled.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Sampler {
     pub filter: Filter,
     /// For x, y and z.
     pub address: [AddressMode; 3],
+    /// Whether coordinates run from 0 to 1, and do not count texels.
     pub normalized: bool,
 }

@@ -19,8 +19,11 @@ pub(crate) enum Element {
     },
 }
 
+/// The most values of one operand: 32 elements in each of 64 lanes.
+pub(super) const VALUES: usize = 32 * 64;
+
 /// Values by element, then by lane. The spare element keeps a run that starts in the last lanes in bounds.
-pub(super) type Unpacked = [f64; 64 * 33];
+pub(super) type Unpacked = [f64; VALUES + 64];
 
 /// Every value of each format. Looking one up is quicker than widening it twice.
 static FP8_VALUES: LazyLock<[[f64; 256]; 4]> = LazyLock::new(|| {

@@ -10,7 +10,7 @@ use super::element::Unpacked;
 use super::layout::Run;
 use super::{Element, Product, Workspace};
 use crate::float::{Format, Mode, power_of_two};
-use crate::host::wide;
+use crate::host::{as_wide, wide};
 use splice_arch::MatrixUnit;
 
 /// A scale below every real one, for when all products are zero.
@@ -126,7 +126,7 @@ impl<'a> Card<'a> {
 
     /// Adds the products of the workspace's factors to its sums.
     pub fn sum(&self, workspace: &mut Workspace) {
-        self.product.host.choose(Some(sum_wide), sum_portably).call(workspace, self);
+        self.product.host.choose(Some(as_wide!(sum_wide)), sum_portably).call(workspace, self);
     }
 
     /// `terms` is room for the step's products.

@@ -9,10 +9,10 @@ pub(crate) use element::Element;
 pub(crate) use layout::Layout;
 
 use crate::fault::Stop;
-use crate::host::{Host, Routine, wide};
+use crate::host::{Host, Routine, as_wide, wide};
 use crate::wave::Wave;
 use crate::{FaultKind, MatrixModel};
-use element::Unpacked;
+use element::{Unpacked, VALUES};
 use hardware::Card;
 use layout::Line;
 use splice_arch::MatrixUnit;
@@ -110,7 +110,7 @@ impl Product {
     pub fn execute(&self, wave: &mut Wave, workspace: &mut Workspace) -> Result<(), Stop> {
         let exec = wave.exec();
         if exec == wave.all_lanes() || exec != 0 && self.unit == MatrixUnit::Mfma {
-            let routine: Routine<_, _> = self.host.choose(Some(multiply_wide), multiply_portably);
+            let routine: Routine<_, _> = self.host.choose(Some(as_wide!(multiply_wide)), multiply_portably);
             routine.call(&mut (wave, workspace), self);
         } else if exec != 0 {
             let message = format!("WMMA needs every lane, but EXEC is {exec:#010x} (partial EXEC)");
@@ -179,8 +179,11 @@ impl Product {
         for column in (0..self.shape.side).step_by(16) {
             let mut totals = [[0.0; 16]; 2];
             for &[a_run, b_run] in &self.layout.terms[lines[0].terms] {
-                let (left, right) =
-                    (lines.each_ref().map(|line| a[(a_run + line.row) % 2048]), &b[(b_run + column) % 2048..][..16]);
+                // The remainders change nothing, but spare the checks of bounds.
+                let (left, right) = (
+                    lines.each_ref().map(|line| a[(a_run + line.row) % VALUES]),
+                    &b[(b_run + column) % VALUES..][..16],
+                );
                 for index in 0..16 {
                     totals[0][index] = fma(left[0], right[index], totals[0][index]);
                     totals[1][index] = fma(left[1], right[index], totals[1][index]);

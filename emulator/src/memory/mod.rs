@@ -1,9 +1,11 @@
 //! Global memory: named allocations, far apart, so that a stray address hits none of them.
 
 mod bytes;
+mod pages;
 mod usage;
 
-pub(crate) use bytes::{Bytes, Mapped, Pages};
+pub(crate) use bytes::Bytes;
+pub(crate) use pages::{Mapped, Pages};
 pub use usage::Usage;
 
 use splice_support::{Error, Result};
@@ -14,6 +16,8 @@ use usage::Marks;
 const GAP: u64 = 1 << 33;
 /// Descriptors hold addresses of 48 bits, and the upper half of those is the system's.
 const ADDRESS_SPACE: u64 = 1 << 47;
+/// Far from a null pointer, whatever is added to one.
+const FIRST_ADDRESS: u64 = 16 * GAP;
 const MAX_ALLOCATION: u64 = 1 << 38;
 /// Compilers widen an aligned scalar load, up to this many bytes, even at the end of an object.
 pub(crate) const PADDING: u64 = 64;
@@ -52,7 +56,7 @@ impl Memory {
         }
         let after = |index: usize| match index.checked_sub(1).map(|before| &self.allocations[before]) {
             Some(before) => (before.base + before.size).next_multiple_of(GAP / 2) + GAP,
-            None => 16 * GAP,
+            None => FIRST_ADDRESS,
         };
         let before = |index: usize| self.allocations.get(index).map_or(ADDRESS_SPACE, |next| next.base);
         let index = (0..=self.allocations.len()).rev().find(|&index| after(index) + size + GAP <= before(index));
@@ -71,15 +75,17 @@ impl Memory {
         Ok(())
     }
 
+    /// Copies from the host. The bytes must lie in one allocation.
     pub fn write(&mut self, address: u64, bytes: &[u8]) -> Result<()> {
         let allocation = self.holding(address, bytes.len())?;
-        allocation.pages.bytes().write((address - allocation.base) as usize, bytes);
+        allocation.pages.write((address - allocation.base) as usize, bytes);
         Ok(())
     }
 
+    /// Copies to the host. The bytes must lie in one allocation.
     pub fn read(&self, address: u64, into: &mut [u8]) -> Result<()> {
         let allocation = self.holding(address, into.len())?;
-        allocation.pages.bytes().read((address - allocation.base) as usize, into);
+        allocation.pages.read((address - allocation.base) as usize, into);
         Ok(())
     }
 

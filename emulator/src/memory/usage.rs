@@ -1,13 +1,15 @@
 //! Which bytes of an allocation kernels have read and written.
 
-use super::bytes::Pages;
+use super::{PADDING, Pages};
 use std::io;
 use std::ops::Range;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// Byte offsets from the start of an allocation, in ascending ranges that do not touch.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Usage {
+    /// By loads and atomic updates.
     pub read: Vec<Range<u64>>,
     /// Also where the value stored was the one already there.
     pub written: Vec<Range<u64>>,
@@ -18,7 +20,8 @@ pub(crate) struct Marks(Pages);
 
 impl Marks {
     pub fn new(size: u64) -> io::Result<Self> {
-        Pages::new((size as usize / 64 + 4) * 8).map(Self)
+        // A widened scalar load may reach into the padding.
+        Pages::new((size + PADDING).div_ceil(64) as usize * size_of::<u64>()).map(Self)
     }
 
     /// Marks `size` bytes at each offset. Neighbouring lanes mostly share a word of marks, which is then set once.
@@ -40,7 +43,7 @@ impl Marks {
 
     #[inline]
     fn set(&self, word: usize, bits: u64) {
-        let word = &self.0.words()[word];
+        let word = &self.0.view::<AtomicU64>()[word];
         if word.load(Relaxed) & bits != bits {
             word.fetch_or(bits, Relaxed);
         }
@@ -48,7 +51,7 @@ impl Marks {
 
     pub fn ranges(&self, size: u64) -> Vec<Range<u64>> {
         let mut ranges: Vec<Range<u64>> = Vec::new();
-        for (index, word) in self.0.words().iter().enumerate() {
+        for (index, word) in self.0.view::<AtomicU64>().iter().enumerate() {
             let mut bits = word.load(Relaxed);
             while bits != 0 {
                 let first = bits.trailing_zeros();

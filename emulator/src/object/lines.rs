@@ -7,6 +7,13 @@ use std::ops::Range;
 type Slice<'a> = EndianSlice<'a, LittleEndian>;
 type Entry<'a, 'b> = DebuggingInformationEntry<'b, 'b, Slice<'a>>;
 
+/// The file of the row that ends a sequence.
+const NO_FILE: usize = usize::MAX;
+/// How deep the inlining may be on average before scopes are left out.
+const MEAN_DEPTH: u64 = 64;
+/// The references that are followed to find the name of a function.
+const MAX_HOPS: u32 = 4;
+
 /// A function, or a copy of one that was inlined.
 struct Scope {
     function: Option<String>,
@@ -30,7 +37,7 @@ impl Lines {
     /// Debug information is only an aid, so a damaged part of it is left out.
     pub fn read(object: &CodeObject) -> Self {
         let code: u64 = object.code().map(|(_, bytes)| bytes.len() as u64 / 4).sum();
-        let mut lines = Self { allowance: 64 * code, ..Self::default() };
+        let mut lines = Self { allowance: MEAN_DEPTH * code, ..Self::default() };
         let section =
             |id: gimli::SectionId| Ok::<_, ()>(EndianSlice::new(object.debug_section(id.name()), LittleEndian));
         if let Ok(dwarf) = Dwarf::load(section) {
@@ -40,7 +47,7 @@ impl Lines {
             }
         }
         // Where one sequence ends and the next begins, the beginning counts.
-        lines.rows.sort_by_key(|&(address, file, _)| (address, file != usize::MAX));
+        lines.rows.sort_by_key(|&(address, file, _)| (address, file != NO_FILE));
         lines
     }
 
@@ -61,11 +68,19 @@ impl Lines {
         }
         let mut rows = program.rows();
         while let Some((_, row)) = rows.next_row()? {
-            let file =
-                if row.end_sequence() { usize::MAX } else { first_file.saturating_add(row.file_index() as usize) };
+            let file = if row.end_sequence() { NO_FILE } else { first_file.saturating_add(row.file_index() as usize) };
             self.rows.push((row.address(), file, row.line().map_or(0, |line| line.get() as u32)));
         }
+        self.read_scopes(dwarf, unit, first_file)
+    }
 
+    /// `first_file` is where the unit's files begin among all.
+    fn read_scopes<'a>(
+        &mut self,
+        dwarf: &Dwarf<Slice<'a>>,
+        unit: &Unit<Slice<'a>>,
+        first_file: usize,
+    ) -> gimli::Result<()> {
         let (mut entries, mut depth, mut open) = (unit.entries(), 0, Vec::<(isize, usize)>::new());
         while let Some((change, entry)) = entries.next_dfs()? {
             depth += change;
@@ -86,7 +101,7 @@ impl Lines {
             );
             let call = open.last().filter(|_| inlined).map(|&(_, outer)| (outer, file, line));
             open.push((depth, self.scopes.len()));
-            self.scopes.push(Scope { function: name(dwarf, unit, entry, 4), call });
+            self.scopes.push(Scope { function: name(dwarf, unit, entry, MAX_HOPS), call });
             let mut ranges = dwarf.die_ranges(unit, entry)?;
             while let Some(range) = ranges.next()? {
                 self.cover(range.begin / 4..range.end / 4);

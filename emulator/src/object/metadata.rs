@@ -5,20 +5,26 @@ use rmpv::Value;
 
 /// The largest argument segment. Runtimes allow 4 KiB, and CUDA's newest 32 KiB.
 const MAX_KERNARG: u32 = 1 << 20;
+const MAX_DEPTH: usize = 64;
 
+/// What a code object says of one of its kernels.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Kernel {
+    /// The name that it is launched by.
     pub name: String,
-    /// On gfx942 this includes the AGPRs.
+    /// The vector registers of a wave. On gfx942 this includes the AGPRs.
     pub vgprs: u32,
-    pub agprs: u32,
+    pub(crate) agprs: u32,
+    /// The scalar registers of a wave.
     pub sgprs: u32,
     /// Static LDS of a workgroup, in bytes.
     pub lds: u32,
     /// Scratch of a lane, in bytes, without any dynamic stack.
     pub scratch: u32,
+    /// Whether it needs more scratch than the compiler could tell, as under recursion.
     pub dynamic_stack: bool,
+    /// 32 or 64 lanes.
     pub wave_size: u32,
     /// The most work-items of a workgroup.
     pub max_block: u32,
@@ -33,19 +39,27 @@ pub struct Kernel {
     pub(crate) descriptor: Descriptor,
 }
 
+/// One argument of a [`Kernel`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Argument {
+    /// Compilers often leave it out.
     pub name: Option<String>,
+    /// In the argument segment, in bytes.
     pub offset: u32,
+    /// In bytes.
     pub size: u32,
+    /// What the bytes mean.
     pub kind: ArgumentKind,
 }
 
+/// What the metadata tells of an argument's type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ArgumentKind {
+    /// Bytes that are passed as they are.
     Value,
+    /// An address in global memory.
     Pointer,
 }
 
@@ -71,7 +85,7 @@ fn list<'a>(map: &'a Value, key: &str) -> &'a [Value] {
 
 /// Reads the kernels of a note. `descriptor` finds one by its symbol.
 pub(super) fn kernels(mut note: &[u8], descriptor: &dyn Fn(&str) -> Option<Descriptor>) -> Result<Vec<Kernel>, String> {
-    let root = rmpv::decode::read_value_with_max_depth(&mut note, 64);
+    let root = rmpv::decode::read_value_with_max_depth(&mut note, MAX_DEPTH);
     let root = root.map_err(|cause| format!("its metadata is damaged: {cause}"))?;
     list(&root, "amdhsa.kernels").iter().map(|entry| kernel(entry, descriptor)).collect()
 }

@@ -20,9 +20,11 @@ use std::sync::Arc;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Variable {
+    /// Its symbol.
     pub name: String,
     /// From the start of the loaded object.
     pub address: u64,
+    /// In bytes.
     pub size: u64,
 }
 
@@ -66,6 +68,7 @@ struct Contents {
 }
 
 impl Contents {
+    /// The bytes that it takes in memory.
     fn span(&self) -> u64 {
         self.segments.iter().map(|segment| segment.address + segment.size).max().unwrap_or(0)
     }
@@ -88,25 +91,29 @@ impl CodeObject {
         Ok(Self(Arc::new(Contents { path: path.as_ref().into(), ..contents })))
     }
 
+    /// The target that it was compiled for.
     pub fn arch(&self) -> Arch {
         self.0.arch
     }
 
+    /// In the order of its metadata.
     pub fn kernels(&self) -> &[Kernel] {
         &self.0.kernels
     }
 
-    /// The error suggests the nearest name.
+    /// The kernel of this name. The error suggests the nearest one.
     pub fn kernel(&self, name: &str) -> Result<&Kernel> {
         let names = self.kernels().iter().map(|kernel| &kernel.name);
         let found = self.kernels().iter().find(|kernel| kernel.name == name);
         found.ok_or_else(|| self.error(format!("no kernel `{name}`")).suggest(name, names))
     }
 
+    /// In order of name.
     pub fn variables(&self) -> &[Variable] {
         &self.0.variables
     }
 
+    /// The variable with this symbol.
     pub fn variable(&self, name: &str) -> Option<&Variable> {
         let index = self.variables().binary_search_by(|variable| variable.name.as_str().cmp(name));
         index.ok().map(|index| &self.variables()[index])
@@ -125,6 +132,12 @@ impl CodeObject {
 
     pub(crate) fn functions(&self) -> &[Function] {
         &self.0.functions
+    }
+
+    /// Where the function that starts at `address` ends, if its symbol says.
+    pub(crate) fn end_of_function(&self, address: u64) -> Option<u64> {
+        let index = self.functions().binary_search_by_key(&address, |function| function.address).ok()?;
+        Some(self.functions()[index].size).filter(|&size| size > 0).map(|size| address.saturating_add(size))
     }
 
     /// The address and the bytes of each executable segment.

@@ -11,6 +11,10 @@ use splice_arch::Arch;
 /// The most scratch of one lane, in bytes.
 const MAX_SCRATCH: u32 = 1 << 20;
 const MAX_BLOCK: u32 = 1024;
+/// In y and in z.
+const MAX_GRID_SIDE: u32 = 65535;
+/// The bytes of code that load the arguments where the hardware does not.
+const LOADING_PROLOGUE: u64 = 256;
 const PACKET_SIZE: usize = 64;
 /// The queue's public fields, which code reads for the apertures.
 const QUEUE_SIZE: usize = 256;
@@ -29,9 +33,9 @@ pub(crate) fn check(arch: Arch, kernel: &Kernel, launch: &Launch, scratch: u32) 
     } else if let Some(required) = kernel.required_block.filter(|required| *required != block) {
         format!("it was compiled for blocks of {required:?}, not {block:?}")
     } else if grid.iter().zip(block).any(|(grid, block)| grid.checked_mul(block).is_none())
-        || grid[1..].iter().any(|&size| size > 65535)
+        || grid[1..].iter().any(|&size| size > MAX_GRID_SIDE)
     {
-        format!("the grid {grid:?} is too large: the limits are 2^32 - 1 threads in x, and 65535 blocks in y and z")
+        format!("the grid {grid:?} is too large: the most is 2^32 - 1 threads in x, {MAX_GRID_SIDE} blocks in y and z")
     } else if lds > most_lds {
         format!("it needs {lds} bytes of LDS, and {arch} gives a workgroup {most_lds}")
     } else if scratch > MAX_SCRATCH {
@@ -84,23 +88,37 @@ fn dimensions(launch: &Launch) -> u64 {
 
 pub(crate) const PACKET_AND_QUEUE: u64 = (PACKET_SIZE + QUEUE_SIZE) as u64;
 
-/// HSA's dispatch packet, followed by its queue.
+/// The offsets of fields in HSA's dispatch packet and in AMD's queue.
+mod field {
+    pub const HEADER: usize = 0;
+    pub const DIMENSIONS: usize = 2;
+    pub const BLOCK: usize = 4;
+    pub const GRID: usize = 12;
+    pub const SCRATCH: usize = 24;
+    pub const LDS: usize = 28;
+    pub const DESCRIPTOR: usize = 32;
+    pub const ARGUMENTS: usize = 40;
+    pub const SHARED_APERTURE: usize = super::PACKET_SIZE + 0x40;
+    pub const PRIVATE_APERTURE: usize = super::PACKET_SIZE + 0x44;
+}
+
+/// The dispatch packet, followed by its queue.
 pub(crate) fn packet(kernel: &Kernel, launch: &Launch, start: &Start) -> Vec<u8> {
     const KERNEL_DISPATCH: u64 = 2;
     let mut bytes = vec![0; PACKET_AND_QUEUE as usize];
-    let mut field = |offset, size, value| put(&mut bytes, offset, size, value);
-    field(0, 2, KERNEL_DISPATCH);
-    field(2, 2, dimensions(launch));
+    let mut set = |offset, size, value| put(&mut bytes, offset, size, value);
+    set(field::HEADER, 2, KERNEL_DISPATCH);
+    set(field::DIMENSIONS, 2, dimensions(launch));
     for axis in 0..3 {
-        field(4 + 2 * axis, 2, launch.block[axis].into());
-        field(12 + 4 * axis, 4, (launch.grid[axis] * launch.block[axis]).into());
+        set(field::BLOCK + 2 * axis, 2, launch.block[axis].into());
+        set(field::GRID + 4 * axis, 4, (launch.grid[axis] * launch.block[axis]).into());
     }
-    field(24, 4, start.scratch.into());
-    field(28, 4, (kernel.lds + launch.dynamic_lds).into());
-    field(32, 8, start.code + kernel.descriptor.address);
-    field(40, 8, start.arguments);
-    field(PACKET_SIZE + 0x40, 4, SHARED_APERTURE >> 32);
-    field(PACKET_SIZE + 0x44, 4, PRIVATE_APERTURE >> 32);
+    set(field::SCRATCH, 4, start.scratch.into());
+    set(field::LDS, 4, (kernel.lds + launch.dynamic_lds).into());
+    set(field::DESCRIPTOR, 8, start.code + kernel.descriptor.address);
+    set(field::ARGUMENTS, 8, start.arguments);
+    set(field::SHARED_APERTURE, 4, SHARED_APERTURE >> 32);
+    set(field::PRIVATE_APERTURE, 4, PRIVATE_APERTURE >> 32);
     bytes
 }
 
@@ -120,7 +138,7 @@ pub(crate) struct Start<'a> {
 
 impl Start<'_> {
     pub fn lanes(&self) -> usize {
-        32 << u8::from(self.target.wave64)
+        self.target.lanes()
     }
 
     pub fn threads(&self) -> usize {
@@ -129,7 +147,7 @@ impl Start<'_> {
 
     /// The address of the first instruction. Hardware that preloads arguments skips the code that would load them.
     pub fn entry(&self) -> u64 {
-        self.kernel.descriptor.entry.wrapping_add(if self.preloaded.is_empty() { 0 } else { 256 })
+        self.kernel.descriptor.entry.wrapping_add(if self.preloaded.is_empty() { 0 } else { LOADING_PROLOGUE })
     }
 
     /// Gives `set` each scalar register that has a value at the start.
@@ -157,6 +175,7 @@ impl Start<'_> {
         let info =
             descriptor.wants_workgroup_info().then_some(u32::from(wave == 0) << 31 | (wave as u32) << 20 | waves);
         (descriptor.first_system_sgpr() as u16..).zip(ids.chain(info)).for_each(|(index, word)| set(index, word));
+        // gfx12 has the coordinates of the workgroup and the number of the wave in trap temporaries.
         if self.target.generation >= 12 {
             set(sgpr::TTMP + 7, group[1] & 0xffff | group[2] << 16);
             set(sgpr::TTMP + 8, (wave as u32) << 25);
@@ -181,9 +200,8 @@ impl Start<'_> {
         let active = (self.threads() - first).min(self.lanes());
         wave.set_pair(sgpr::EXEC, u64::MAX >> (64 - active));
         wave.set_pair(sgpr::CODE_BASE, self.code);
-        // gfx12 has no bits for these two, and acts as if they were set.
-        wave.mode =
-            Mode(descriptor.mode() | if self.target.generation >= 12 { Mode::DX10_CLAMP | Mode::IEEE } else { 0 });
+        wave.mode = Mode(descriptor.mode() | self.target.fixed_mode());
+        // `v0` holds ten bits for each coordinate.
         let given = (1 << (10 * descriptor.workitem_axes().min(3))) - 1;
         for (lane, thread) in (first as u32..).take(active).enumerate() {
             let packed = (thread % width) | (thread / width % height) << 10 | (thread / width / height) << 20;

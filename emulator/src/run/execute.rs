@@ -2,9 +2,9 @@
 
 use crate::access::{Port, Request, Spaces, Transfer};
 use crate::fault::Stop;
-use crate::host::{Host, wide};
+use crate::host::{Host, as_wide, wide};
 use crate::matrix::Workspace;
-use crate::program::{Action, Condition, Instruction, Program};
+use crate::program::{Action, Barrier, Condition, Instruction, Program};
 use crate::wave::{Wave, sgpr};
 use crate::{FaultKind, MatrixModel};
 use std::sync::atomic::{Ordering, fence};
@@ -18,11 +18,7 @@ pub(crate) enum Flow {
     Sleep,
     /// It has read something that it may be waiting for.
     Poll,
-    Barrier {
-        signal: bool,
-        wait: bool,
-        first_into_scc: bool,
-    },
+    Barrier(Barrier),
 }
 
 /// One host thread's means of executing a program.
@@ -35,6 +31,7 @@ pub(crate) struct Executor<'a> {
     workspace: Option<Box<Workspace>>,
 }
 
+/// All that a transfer works on, as the one argument that a [`Routine`](crate::host::Routine) may change.
 struct Moving<'a> {
     wave: &'a mut Wave,
     request: &'a mut Request,
@@ -105,7 +102,7 @@ impl<'a> Executor<'a> {
             Action::Transfers(transfers) => {
                 for one in transfers {
                     let mut moving = Moving { wave, request: &mut self.request, port, done: Ok(()) };
-                    self.host.choose(Some(transfer_wide), transfer).call(&mut moving, one);
+                    self.host.choose(Some(as_wide!(transfer_wide)), transfer).call(&mut moving, one);
                     moving.done?;
                 }
                 return Ok(if transfers[0].polls { Flow::Poll } else { Flow::Next });
@@ -134,9 +131,7 @@ impl<'a> Executor<'a> {
             }
             Action::End => return Ok(Flow::End),
             Action::Sleep => return Ok(Flow::Sleep),
-            Action::Barrier { signal, wait, first_into_scc } => {
-                return Ok(Flow::Barrier { signal, wait, first_into_scc });
-            }
+            Action::Barrier(barrier) => return Ok(Flow::Barrier(barrier)),
             Action::Trap => return Err(Stop::fault(FaultKind::Trap, "the kernel trapped")),
             Action::Outside => return Err(Stop::fault(FaultKind::BadAddress, "the wave ran out of its code")),
             Action::Unsupported(ref what) => return Err(Stop::unsupported(what)),

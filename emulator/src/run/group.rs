@@ -1,8 +1,10 @@
 //! A workgroup under way: its waves, its LDS and its barrier.
 
-use super::{Dispatch, Standstill};
+use super::Dispatch;
+use super::standstill::{Cycle, Prospect, Standstill};
 use crate::access::{Lds, Scratch};
 use crate::profile::Writers;
+use crate::program::Barrier;
 use crate::sanitize::Watch;
 use crate::wave::{Wave, row, sgpr};
 use rustc_hash::FxHasher;
@@ -42,40 +44,19 @@ pub(crate) struct Group {
     cycle: Cycle,
 }
 
-/// The search for a state that comes back, by Brent's method, which remembers just one.
-#[derive(Clone, Copy, Default)]
-struct Cycle {
-    /// The [`Standstill`]'s, if the workgroup has used global memory in these turns.
-    epoch: Option<u64>,
-    earlier: u64,
-    turns: u32,
-    found: bool,
-}
-
-/// What a long turn has shown of a workgroup.
-pub(crate) enum Prospect {
-    MayEnd,
-    /// It repeats itself until global memory changes; `all` if every workgroup under way does.
-    Waits {
-        all: bool,
-    },
-    /// It repeats itself, and never looks at global memory.
-    Endless,
-}
-
 impl Group {
     pub fn new(dispatch: &Dispatch) -> Self {
         let Dispatch { start, program, .. } = dispatch;
         let strand = |_| Strand {
             wave: Wave::new(start.lanes(), program.rows, &program.constants),
-            scratch: Scratch::new(start.scratch, 0),
+            scratch: Scratch::new(start.lanes(), start.scratch, 0),
             next: 0,
             state: State::Ended,
             arrived: false,
             released: false,
         };
         let strands: Vec<_> = (0..start.threads().div_ceil(start.lanes())).map(strand).collect();
-        let watch = dispatch.sanitizer.as_ref().map(|_| Box::new(Watch::new(dispatch, strands.len())));
+        let watch = dispatch.sanitizer.clone().map(|shared| Box::new(Watch::new(shared, dispatch, strands.len())));
         Self {
             ticket: 0,
             id: [0; 3],
@@ -99,23 +80,22 @@ impl Group {
         self.watch.iter_mut().for_each(|watch| watch.begin(dispatch, ticket, self.id));
     }
 
-    /// Gives whether this wave is the first to arrive.
-    pub fn signal(&mut self, index: usize) -> bool {
-        let first = !self.strands.iter().any(|strand| strand.arrived);
-        self.strands[index].arrived = true;
-        first
-    }
-
-    pub fn wait(&mut self, index: usize) {
-        let alone = self.strands.len() == 1;
+    /// Does what the wave `index` asks of the barrier.
+    pub fn reach_barrier(&mut self, index: usize, Barrier { signal, wait, first_into_scc }: Barrier) {
+        let (first, alone) = (!self.strands.iter().any(|strand| strand.arrived), self.strands.len() == 1);
         let strand = &mut self.strands[index];
-        if !std::mem::take(&mut strand.released) && !alone {
+        strand.arrived |= signal;
+        if first_into_scc {
+            strand.wave.set_sgpr(sgpr::SCC, first.into());
+        }
+        if wait && !std::mem::take(&mut strand.released) && !alone {
             strand.state = State::AtBarrier;
         }
+        self.settle();
     }
 
     /// Opens the barrier if every wave has arrived or ended.
-    pub fn settle(&mut self, dispatch: &Dispatch) {
+    pub fn settle(&mut self) {
         if !self.strands.iter().all(|strand| strand.arrived || strand.state == State::Ended) {
             return;
         }
@@ -125,7 +105,7 @@ impl Group {
                 strand.state = State::Ready;
             }
         }
-        self.watch.iter_mut().for_each(|watch| watch.barrier_opened(dispatch));
+        self.watch.iter_mut().for_each(|watch| watch.barrier_opened());
     }
 
     /// Called after each long turn. `epoch` is the one in which the turn began, if it read global memory.
@@ -134,21 +114,12 @@ impl Group {
             standstill.advance(0);
             self.cycle = Cycle::default();
             return Prospect::MayEnd;
-        } else if epoch.is_some() && epoch != self.cycle.epoch
-            || self.cycle.epoch.is_some_and(|own| own != standstill.epoch())
-        {
-            self.cycle = Cycle { epoch, ..Cycle::default() };
         }
-        let (now, Cycle { earlier, turns, found, .. }) = (self.state(), self.cycle);
-        self.cycle.found |= turns > 0 && now == earlier;
-        (self.cycle.earlier, self.cycle.turns) = (if (turns + 1).is_power_of_two() { now } else { earlier }, turns + 1);
-        match self.cycle.epoch {
-            _ if !self.cycle.found => Prospect::MayEnd,
-            Some(epoch) => Prospect::Waits { all: standstill.all_wait(epoch, (!found).into()) },
-            None => Prospect::Endless,
-        }
+        let state = self.state();
+        self.cycle.observe(standstill, epoch, state)
     }
 
+    /// A hash of all that decides what it does next, but for global memory.
     fn state(&self) -> u64 {
         let mut hasher = FxHasher::default();
         self.lds.hash(&mut hasher);

@@ -2,15 +2,16 @@
 
 pub(crate) mod abi;
 mod execute;
+mod failure;
 mod group;
 mod order;
 mod standstill;
 mod worker;
 
 pub(crate) use execute::{Executor, Flow};
+pub(crate) use failure::Failure;
 pub(crate) use order::Order;
 pub(crate) use standstill::Standstill;
-pub(crate) use worker::Failure;
 
 use crate::access::{Data, Kind, Space};
 use crate::host::Host;
@@ -20,9 +21,11 @@ use crate::program::{Action, Program};
 use crate::sanitize::Sanitizer;
 use crate::{FaultKind, Memory, Options};
 use std::ops::Range;
-use std::sync::LazyLock;
 use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, LazyLock};
 use worker::Worker;
+
+const MAX_WORKERS: usize = 1024;
 
 /// Asking takes as long as a small launch.
 static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, Into::into));
@@ -41,7 +44,7 @@ pub(crate) struct Dispatch<'a> {
     /// In bytes, static and dynamic.
     pub lds: u32,
     pub order: Order,
-    pub sanitizer: Option<Sanitizer>,
+    pub sanitizer: Option<Arc<Sanitizer>>,
     pub standstill: Standstill,
     pub next_ticket: AtomicU64,
     /// The lowest ticket that has failed, or `u64::MAX`.
@@ -57,10 +60,10 @@ pub(crate) struct Totals {
 }
 
 impl Dispatch<'_> {
-    pub fn run(&self) -> Totals {
+    pub fn run(self) -> Totals {
         let workers = self.workers();
         let work = || {
-            let mut worker = Worker::new(self);
+            let mut worker = Worker::new(&self);
             let failure = worker.work(workers).err();
             Totals { counts: worker.count_changes, tallies: worker.tallies, failure }
         };
@@ -74,8 +77,10 @@ impl Dispatch<'_> {
                 .for_each(|other| totals.add(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))));
             totals
         });
-        (1..totals.counts.len())
-            .for_each(|index| totals.counts[index] = totals.counts[index].wrapping_add(totals.counts[index - 1]));
+        // The workers keep only how each instruction's count differs from the one before it.
+        for index in 1..totals.counts.len() {
+            totals.counts[index] = totals.counts[index].wrapping_add(totals.counts[index - 1]);
+        }
         totals
     }
 
@@ -83,7 +88,7 @@ impl Dispatch<'_> {
         let asked = match self.options.threads {
             _ if self.depends_on_order() => 1,
             0 => *CORES,
-            threads => threads.min(1024),
+            threads => threads.min(MAX_WORKERS),
         };
         self.order.workgroups().min(asked as u64) as usize
     }

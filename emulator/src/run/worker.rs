@@ -1,14 +1,14 @@
 //! One host thread: it takes workgroups in turn, and runs their waves until each gives way.
 
-use super::Dispatch;
 use super::execute::{Executor, Flow};
-use super::group::{Group, Prospect, State, Strand};
-use crate::FaultKind;
+use super::group::{Group, State, Strand};
+use super::standstill::Prospect;
+use super::{Dispatch, Failure};
 use crate::access::{Port, Reach, Spaces};
 use crate::fault::Stop;
 use crate::profile::{Profiled, Tally, Writers};
 use crate::sanitize::Watch;
-use crate::wave::{Wave, sgpr};
+use crate::wave::Wave;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// The instructions after which a wave gives way at its next branch, and those after which a workgroup does.
@@ -20,16 +20,8 @@ const PATIENCE: u32 = 256;
 const RESIDENT_WAVES: usize = 2048;
 /// How long an earlier workgroup may go on after a later one has faulted, in case it has a fault of its own.
 const GRACE: u64 = 1 << 24;
-
-/// A stop, and the wave that met it.
-pub(crate) struct Failure {
-    pub stop: Stop,
-    pub ticket: u64,
-    pub group: [u32; 3],
-    pub wave: usize,
-    pub instruction: usize,
-    pub exec: u64,
-}
+/// How far a sleep moves the clock.
+const SLEEP: u64 = 64;
 
 /// How a workgroup's turn ended.
 enum Turn {
@@ -51,34 +43,6 @@ pub(crate) struct Worker<'a> {
     /// In the current workgroup's turn.
     polls: u32,
     reach: Reach,
-}
-
-impl Group {
-    fn failure(&self, wave: usize, instruction: usize, stop: Stop) -> Failure {
-        Failure { stop, ticket: self.ticket, group: self.id, wave, instruction, exec: self.strands[wave].wave.exec() }
-    }
-
-    /// The failure of a workgroup that will not end: a deadlock, if any of its waves waits for another.
-    fn stuck(&self, why: &str) -> Failure {
-        let find = |state| self.strands.iter().position(|strand| strand.state == state);
-        let (waiting, running) =
-            (find(State::AtBarrier).or(find(State::Polling)), find(State::Ready).or(find(State::Polling)));
-        let Some(wave) = waiting else {
-            let (wave, stop) =
-                (running.unwrap_or(0), Stop::fault(FaultKind::StepBudget, format!("the kernel does not end: {why}")));
-            return self.failure(wave, self.strands[wave].next, stop);
-        };
-        let what = if self.strands[wave].state == State::AtBarrier {
-            "at a barrier"
-        } else {
-            "for a lock, a flag or a barrier in memory"
-        };
-        let mut stop = Stop::fault(FaultKind::Deadlock, format!("deadlock: a wave waits {what}, and {why}"));
-        if let Some(other) = running.filter(|&other| other != wave) {
-            stop = stop.related(format!("wave {other} has not arrived; it is at"), self.strands[other].next);
-        }
-        self.failure(wave, self.strands[wave].next - 1, stop)
-    }
 }
 
 impl<'a> Worker<'a> {
@@ -105,16 +69,7 @@ impl<'a> Worker<'a> {
             let room = resident.iter().map(|group| group.strands.len()).sum::<usize>() < RESIDENT_WAVES / workers;
             let may_start = room && dispatch.next_ticket.load(Relaxed) < dispatch.order.workgroups();
             if may_start && (resident.is_empty() || wants_company) && dispatch.first_failed.load(Relaxed) == u64::MAX {
-                // It counts as under way before its ticket is gone, or the others could think that they are alone.
-                dispatch.standstill.advance(1);
-                let ticket = dispatch.next_ticket.fetch_add(1, Relaxed);
-                if ticket < dispatch.order.workgroups() {
-                    let mut group = spare.pop().unwrap_or_else(|| Group::new(dispatch));
-                    group.begin(dispatch, ticket);
-                    resident.push(group);
-                } else {
-                    dispatch.standstill.advance(-1);
-                }
+                resident.extend(self.start(&mut spare));
             }
             let failed = dispatch.first_failed.load(Relaxed);
             resident.retain(|group| failed == u64::MAX || group.ticket < failed && self.stalled < GRACE);
@@ -137,7 +92,22 @@ impl<'a> Worker<'a> {
         }
     }
 
-    /// `may_start` says whether this worker could take on another workgroup.
+    /// Starts the next workgroup, unless another worker has taken the last. It uses one that has ended if it can.
+    fn start(&self, spare: &mut Vec<Group>) -> Option<Group> {
+        let dispatch = self.dispatch;
+        // It counts as under way before its ticket is gone, or the others could think that they are alone.
+        dispatch.standstill.advance(1);
+        let ticket = dispatch.next_ticket.fetch_add(1, Relaxed);
+        if ticket >= dispatch.order.workgroups() {
+            dispatch.standstill.advance(-1);
+            return None;
+        }
+        let mut group = spare.pop().unwrap_or_else(|| Group::new(dispatch));
+        group.begin(dispatch, ticket);
+        Some(group)
+    }
+
+    /// Runs a workgroup's waves for a while. `may_start` says whether this worker could take on another workgroup.
     fn turn(&mut self, group: &mut Group, may_start: bool) -> Result<Turn, Failure> {
         let epoch = self.dispatch.standstill.epoch();
         let (waves, until) = (self.dispatch.order.waves(group.ticket, group.strands.len()), self.stalled + GROUP_TURN);
@@ -187,7 +157,7 @@ impl<'a> Worker<'a> {
         let mut tried_up_to = if self.tallies.is_empty() { 0 } else { usize::MAX };
         loop {
             if let Some(watch) = watch.as_mut().filter(|_| *next >= tried_up_to) {
-                tried_up_to = watch.run_stretch(self.dispatch, number, next, wave)?;
+                tried_up_to = watch.run_stretch(self.dispatch.program, number, next, wave)?;
             }
             let mut profiled;
             let port: &mut dyn Port = match self.tallies.get_mut(*next) {
@@ -209,7 +179,7 @@ impl<'a> Worker<'a> {
         }
     }
 
-    /// On an error, the strand's `next` is the instruction at fault.
+    /// Runs a wave until it gives way. On an error, the strand's `next` is the instruction at fault.
     fn run_wave(&mut self, group: &mut Group, index: usize) -> Result<(), Stop> {
         let until = self.stalled + WAVE_TURN;
         let observed = group.watch.is_some() || !self.tallies.is_empty();
@@ -229,7 +199,7 @@ impl<'a> Worker<'a> {
             self.count_changes[past] = self.count_changes[past].wrapping_sub(1);
             self.stalled += (past - first) as u64;
             self.reach = self.reach.max(reach);
-            wave.set_pair(sgpr::CLOCK, wave.pair(sgpr::CLOCK) + (past - first) as u64);
+            wave.advance_clock((past - first) as u64);
 
             let flow = flow?;
             *next = past;
@@ -247,26 +217,19 @@ impl<'a> Worker<'a> {
                     }
                 }
                 Flow::Sleep => {
-                    wave.set_pair(sgpr::CLOCK, wave.pair(sgpr::CLOCK) + 64);
+                    wave.advance_clock(SLEEP);
                     *state = State::Polling;
                     return Ok(());
                 }
                 Flow::End => {
                     *state = State::Ended;
-                    group.settle(self.dispatch);
+                    group.settle();
                     return Ok(());
                 }
-                Flow::Barrier { signal, wait, first_into_scc } => {
-                    let first = signal && group.signal(index);
-                    if first_into_scc {
-                        group.strands[index].wave.set_sgpr(sgpr::SCC, first.into());
-                    }
-                    if wait {
-                        group.wait(index);
-                    }
-                    group.settle(self.dispatch);
+                Flow::Barrier(barrier) => {
+                    group.reach_barrier(index, barrier);
                     // Giving way even when the barrier is open keeps the waves in their order after it.
-                    if wait {
+                    if barrier.wait {
                         return Ok(());
                     }
                 }

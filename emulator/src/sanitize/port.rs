@@ -1,6 +1,7 @@
 //! The sanitizers' view of a wave's requests.
 
-use super::races::{Accessor, Cell, Horizon};
+use super::races::{Accessor, Horizon};
+use super::shadow::Cell;
 use super::twins::{Logged, TwinLds};
 use crate::FaultKind;
 use crate::access::{Kind, Port, Request, Space};

@@ -4,56 +4,26 @@
 //! acquiring access, and a wave knows the times before which its workgroup's accesses, and everyone's, are ordered
 //! before its own. Where the record is too small to be sure, there is no report.
 
+use super::shadow::{Cell, Chunk, Shadow};
 use crate::access::{Kind, Request, Space};
 use crate::fault::Stop;
-use crate::memory::Pages;
 use crate::wave::lanes_of;
 use crate::{FaultKind, Memory};
-use splice_support::{Error, Result};
-use std::sync::Mutex;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicU32, AtomicU64};
+use std::sync::atomic::Ordering::Relaxed;
 
 /// Stand for several waves, and for several workgroups.
 const ANY_WAVE: u64 = (1 << 6) - 1;
 const ANY_GROUP: u64 = (1 << 21) - 1;
-
-/// The write, the reads, and the instruction of each in a half of the last.
-pub(super) type Cell = [AtomicU64; 3];
-
-/// What all the workgroups of a launch share.
-pub(super) struct Shadow {
-    /// The cells of each allocation.
-    cells: Vec<Pages>,
-    clock: AtomicU32,
-    /// Held from the check of a global store until it is done, so that a record never precedes its value.
-    pub storing: Mutex<()>,
-}
-
-impl Shadow {
-    pub fn new(memory: &Memory) -> Result<Self> {
-        let cells = memory.allocations().iter().map(|allocation| {
-            let words = if allocation.writable.is_empty() { 0 } else { allocation.size.div_ceil(4) as usize };
-            Pages::new(words * size_of::<Cell>())
-                .map_err(|cause| Error::new(format!("cannot sanitize `{}`: {cause}", allocation.name)))
-        });
-        Ok(Self { cells: cells.collect::<Result<_>>()?, clock: 1.into(), storing: Mutex::new(()) })
-    }
-
-    /// A time after every access so far. Once the clock has run out, everything counts as ordered.
-    pub fn tick(&self) -> u32 {
-        self.clock.update(SeqCst, SeqCst, |time| time.saturating_add(1)).saturating_add(1)
-    }
-}
 
 /// One access to a word, or several reads: time, workgroup, wave, whether atomic, and a mask of bytes. Zero is none.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Record(u64);
 
 impl Record {
+    const BYTES: u64 = 15;
     const ATOMIC: u64 = 1 << 4;
     /// But for the time, reads of a whole word by several workgroups.
-    const EVERYONE: u32 = Self::new(0, ANY_GROUP, ANY_WAVE).0 as u32 | 15;
+    const EVERYONE: u32 = Self::new(0, ANY_GROUP, ANY_WAVE).0 as u32 | Self::BYTES as u32;
 
     const fn new(time: u32, group: u64, wave: u64) -> Self {
         Self((time as u64) << 32 | group << 11 | wave << 5)
@@ -74,7 +44,7 @@ impl Record {
     /// Stands for both of two reads that are not ordered, in the bytes that both read.
     fn merged(self, later: Self) -> Self {
         let group = if self.group() == later.group() { self.group() } else { ANY_GROUP };
-        Self(Self::new(self.time(), group, ANY_WAVE).0 | self.0 & later.0 & 15)
+        Self(Self::new(self.time(), group, ANY_WAVE).0 | self.0 & later.0 & Self::BYTES)
     }
 }
 
@@ -105,9 +75,9 @@ struct Conflict {
     instruction: usize,
 }
 
-impl Accessor<'_> {
+impl<'a> Accessor<'a> {
     fn record(&self, request: &Request) -> Record {
-        let record = Record::new(self.shadow.clock.load(Relaxed), self.ticket % ANY_GROUP, self.wave as u64);
+        let record = Record::new(self.shadow.now(), self.ticket % ANY_GROUP, self.wave as u64);
         Record(record.0 | if matches!(request.kind, Kind::Atomic(_)) { Record::ATOMIC } else { 0 })
     }
 
@@ -118,7 +88,7 @@ impl Accessor<'_> {
             earlier.group() == now.group() && (earlier.wave() == now.wave() || before(self.horizon.group))
                 || before(self.horizon.all)
         };
-        earlier.0 & now.0 & 15 != 0 && earlier.0 & now.0 & Record::ATOMIC == 0 && !ordered()
+        earlier.0 & now.0 & Record::BYTES != 0 && earlier.0 & now.0 & Record::ATOMIC == 0 && !ordered()
     }
 
     /// Checks and records an access to one word.
@@ -140,7 +110,8 @@ impl Accessor<'_> {
             })
         };
         // One wave's accesses to several bytes of a word add up.
-        let joined = |earlier: Record| Record(now.0 | if earlier.0 >> 4 == now.0 >> 4 { earlier.0 } else { 0 });
+        let joined =
+            |earlier: Record| Record(now.0 | if (earlier.0 ^ now.0) & !Record::BYTES == 0 { earlier.0 } else { 0 });
         if writes {
             write.store(joined(written).0, Relaxed);
             instructions.store(known >> 32 << 32 | self.instruction as u64, Relaxed);
@@ -155,19 +126,46 @@ impl Accessor<'_> {
         conflict
     }
 
-    /// `offset` is where the lane's access begins in `cells`, in bytes.
+    /// The same for `size` bytes from `offset` on, in the memory that `cells` stand for.
     #[inline(always)]
-    fn visit_lane(&self, cells: &[Cell], offset: usize, request: &Request, now: Record) -> Option<Conflict> {
-        let (mut bytes, mut first) = (((1u32 << request.size) - 1) << (offset % 4), None);
-        for cell in cells.iter().skip(offset / 4).take((offset % 4 + request.size as usize).div_ceil(4)) {
+    fn visit_bytes(&self, cells: &[Cell], offset: usize, size: u32, kind: Kind, now: Record) -> Option<Conflict> {
+        let (mut bytes, mut found) = (((1u32 << size) - 1) << (offset % 4), None);
+        for cell in cells.iter().skip(offset / 4).take((offset % 4 + size as usize).div_ceil(4)) {
             if self.synchronizes {
                 cell.iter().for_each(|record| record.store(0, Relaxed));
             } else {
-                first = self.visit(cell, Record(now.0 | u64::from(bytes & 15)), request.kind != Kind::Load).or(first);
+                found =
+                    self.visit(cell, Record(now.0 | u64::from(bytes) & Record::BYTES), kind != Kind::Load).or(found);
             }
             bytes >>= 4;
         }
-        first
+        found
+    }
+
+    /// The same for an access that does not lie in `chunk`. It leaves there the chunk in which the access ends.
+    #[inline(never)]
+    fn visit_elsewhere(
+        &self,
+        chunk: &mut Chunk<'a>,
+        address: u64,
+        &Request { size, kind, .. }: &Request,
+        now: Record,
+    ) -> Result<Option<Conflict>, Stop> {
+        let same = self.memory.allocations()[chunk.allocation].holds(address, size.into());
+        let Some(allocation) = same.then_some(chunk.allocation).or_else(|| self.memory.find(address, size.into()))
+        else {
+            // The access itself will fault.
+            return Ok(None);
+        };
+        *chunk = self.shadow.chunk(self.memory, allocation, address)?;
+        let offset = address - chunk.address;
+        let inside = (chunk.size - offset).min(size.into()) as u32;
+        let conflict = self.visit_bytes(chunk.cells, offset as usize, inside, kind, now);
+        if inside == size {
+            return Ok(conflict);
+        }
+        *chunk = self.shadow.chunk(self.memory, allocation, address + u64::from(inside))?;
+        Ok(self.visit_bytes(chunk.cells, 0, size - inside, kind, now).or(conflict))
     }
 
     /// `lds` is what LDS holds now.
@@ -176,7 +174,7 @@ impl Accessor<'_> {
         for lane in lanes_of(request.distinct_lanes()) {
             let offset = request.addresses[lane] as usize;
             if previous.replace(offset) != Some(offset)
-                && let Some(conflict) = self.visit_lane(cells, offset, request, now)
+                && let Some(conflict) = self.visit_bytes(cells, offset, request.size, request.kind, now)
                 && !stores_the_same(request, lane, &lds[offset..])
             {
                 return Err(report(FaultKind::LdsRace, request, lane, &format!("LDS offset {offset}"), now, conflict));
@@ -186,20 +184,17 @@ impl Accessor<'_> {
     }
 
     pub fn check_global(&self, request: &Request) -> Result<(), Stop> {
-        let (now, size, mut index, mut previous) = (self.record(request), request.size.into(), 0, None);
+        let (now, size, mut chunk, mut previous) = (self.record(request), request.size, Chunk::default(), None);
         for lane in lanes_of(request.lanes) {
             let address = request.addresses[lane];
             if previous.replace(address) == Some(address) {
                 continue;
-            } else if !self.memory.allocations()[index].holds(address, size) {
-                // The access itself will fault.
-                let Some(found) = self.memory.find(address, size) else { continue };
-                index = found;
             }
-            let offset = (address - self.memory.allocations()[index].base) as usize;
-            if let Some(conflict) =
-                self.visit_lane(self.shadow.cells[index].words().as_chunks().0, offset, request, now)
-            {
+            let conflict = match chunk.offset_of(address, size) {
+                Some(offset) => self.visit_bytes(chunk.cells, offset, size, request.kind, now),
+                None => self.visit_elsewhere(&mut chunk, address, request, now)?,
+            };
+            if let Some(conflict) = conflict {
                 let present = &mut [0; 16][..size as usize];
                 if self.memory.read(address, present).is_err() || !stores_the_same(request, lane, present) {
                     let stop =

@@ -1,6 +1,6 @@
 //! Checks a stretch of plain arithmetic as a whole, so that it can then run at full speed.
 
-use super::{Watched, slot};
+use super::registers::{Watched, slot};
 use crate::fault::Stop;
 use crate::program::{Action, Program, Register, Role};
 use crate::wave::{Wave, row, sgpr};

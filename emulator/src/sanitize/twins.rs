@@ -9,17 +9,17 @@ use crate::FaultKind;
 use crate::access::{Kind, Lds, Port, Request, Scratch, Space, Transfer};
 use crate::fault::Stop;
 use crate::program::Register;
-use crate::run::Dispatch;
+use crate::run::{Dispatch, Executor, Flow};
 use crate::wave::{Row, Wave, blend, lanes_of, sgpr};
 
 /// A word of garbage, large as an integer and as every kind of float, and different from its neighbours.
-pub(super) fn garbage(twin: usize, place: u32) -> u32 {
+fn garbage(twin: usize, place: u32) -> u32 {
     0x6a4b_6a4b ^ place.wrapping_mul(0x9e37_79b1) >> 3 & 0x133e_133e ^ [0, 0x80ff_80ff][twin]
 }
 
 pub(super) struct Twin {
-    pub wave: Wave,
-    pub scratch: Scratch,
+    wave: Wave,
+    scratch: Scratch,
 }
 
 /// The twins' copies of a workgroup's LDS.
@@ -79,11 +79,11 @@ pub(super) enum Origin {
 
 /// What an undefined value has reached, and in which lane.
 #[derive(Clone, Copy)]
-pub(super) struct Reached(pub &'static str, pub Option<usize>);
+pub(super) struct Reached(&'static str, Option<usize>);
 
 impl Reached {
-    pub const BRANCH: Self = Self("a branch", None);
-    pub const ADDRESS: Self = Self("an address", None);
+    const BRANCH: Self = Self("a branch", None);
+    const ADDRESS: Self = Self("an address", None);
 
     #[cold]
     pub fn stop(self, origin: Origin) -> Stop {
@@ -114,7 +114,11 @@ impl Twin {
         wave.poison = garbage(twin, 0);
         Self {
             wave,
-            scratch: Scratch::new(start.scratch, u64::from(garbage(twin, 1)) << 32 | u64::from(garbage(twin, 2))),
+            scratch: Scratch::new(
+                start.lanes(),
+                start.scratch,
+                u64::from(garbage(twin, 1)) << 32 | u64::from(garbage(twin, 2)),
+            ),
         }
     }
 
@@ -150,6 +154,27 @@ impl Twin {
         }
     }
 
+    /// Executes the instruction `index`, with which the wave made the requests in `log` and then went on by `flow`.
+    /// Gives what an undefined value has reached, if the twin does otherwise.
+    pub fn repeat(
+        &mut self,
+        executor: &mut Executor,
+        index: usize,
+        lds: &mut Lds,
+        log: &[Logged],
+        (wave, flow): (&Wave, Flow),
+    ) -> Option<Reached> {
+        let mut replay = Replay { log: log.iter(), lds, scratch: &mut self.scratch, reached: Reached::ADDRESS };
+        let done = executor.execute(index, &mut self.wave, &mut replay);
+        let switched = self.wave.exec() ^ wave.exec();
+        match done {
+            Err(_) => Some(replay.reached),
+            Ok(_) if replay.log.len() > 0 => Some(Reached::ADDRESS),
+            Ok(_) if switched != 0 => Some(Reached("a branch", Some(switched.trailing_zeros() as usize))),
+            Ok(own) => (own != flow || self.wave.mode != wave.mode).then_some(Reached::BRANCH),
+        }
+    }
+
     /// The lanes in which a register differs from the wave's; all of them for a scalar one.
     pub fn differs(&self, wave: &Wave, register: Register) -> u64 {
         let row = match register {
@@ -173,11 +198,11 @@ pub(super) struct Logged {
 }
 
 /// A twin's port. Its requests must be the wave's; it has its own LDS and scratch, and leaves global memory alone.
-pub(super) struct Replay<'a> {
-    pub log: std::slice::Iter<'a, Logged>,
-    pub lds: &'a mut Lds,
-    pub scratch: &'a mut Scratch,
-    pub reached: Reached,
+struct Replay<'a> {
+    log: std::slice::Iter<'a, Logged>,
+    lds: &'a mut Lds,
+    scratch: &'a mut Scratch,
+    reached: Reached,
 }
 
 impl Replay<'_> {

@@ -20,7 +20,7 @@ use crate::wave::Wave;
 macro_rules! by_hand {
     ($routine:ident) => {{
         #[cfg(target_arch = "x86_64")]
-        let routine = Some($crate::step::avx2::$routine as $crate::host::Wide<_, _>);
+        let routine = Some($crate::host::as_wide!($crate::step::avx2::$routine));
         #[cfg(not(target_arch = "x86_64"))]
         let routine = None;
         routine

@@ -33,14 +33,15 @@ pub(crate) fn set_constant(wave: &mut Wave, step: &Step) {
     wave.set_pair(step.result, step.constant);
 }
 
-/// Puts `sources[0]` into the field of MODE whose mask is the constant.
+/// Puts the register `sources[0]`, moved up by `sources[1]` bits, into the bits of MODE that the constant has.
 pub(crate) fn set_mode(wave: &mut Wave, step: &Step) {
     let field = step.constant as u32;
-    wave.mode = Mode(wave.mode.0 & !field | wave.sgpr(step.sources[0]).wrapping_shl(field.trailing_zeros()) & field);
+    wave.mode = Mode(wave.mode.0 & !field | wave.sgpr(step.sources[0]).wrapping_shl(step.sources[1].into()) & field);
 }
 
+/// Reads the bits of MODE that the constant has.
 pub(crate) fn get_mode(wave: &mut Wave, step: &Step) {
-    wave.set_sgpr(step.result, wave.mode.0);
+    wave.set_sgpr(step.result, wave.mode.0 & step.constant as u32);
 }
 
 /// The register that M0 selects, counting from `base`, if there is one.

@@ -110,6 +110,38 @@ kernel subnormals
     gives 0x00800000, 0x00800001, 0x3f7ffffe, 0, v_mul_f32 v4, v1, v2
     s_endpgm
 
+// Before gfx12 they count only outside IEEE mode, and only where subnormal results are flushed.
+kernel output_modifiers_that_scale
+    .if GFX >= 12
+        gives 4.0, 1.0, 1.0, 0, v_add_f32 v4, v1, v2 mul:2
+    .else
+        gives 2.0, 1.0, 1.0, 0, v_add_f32 v4, v1, v2 mul:2
+        s_setreg_imm32_b32 hwreg(1, 9, 1), 0
+        gives 2.0, 1.0, 1.0, 0, v_add_f32 v4, v1, v2 mul:2
+        s_setreg_imm32_b32 hwreg(1, 4, 2), 0
+    .endif
+    gives 1.0, 1.0, 1.0, 0, v_add_f32 v4, v1, v2 div:2
+    gives 0, 0x80000000, 1.0, 0, v_mul_f32 v4, v1, v2 mul:4
+    gives 0, 0x00800000, 1.0, 0, v_mul_f32 v4, v1, v2 div:2
+    s_endpgm
+
+kernel classes_of_constants
+    v_mov_b32 v1, 1 << 8
+    .if LANES == 32
+        v_cmp_class_f16 s6, 1.0, 0x100
+        v_cmp_class_f64 s8, 0x40080000, v1
+    .elseif GFX >= 11
+        v_cmp_class_f16 s[6:7], 1.0, 0x100
+        v_cmp_class_f64 s[8:9], 0x40080000, v1
+    .else
+        v_cmp_class_f16 s[6:7], 1.0, v1
+        v_cmp_class_f64 vcc, 0x40080000, v1
+        s_mov_b32 s8, vcc_lo
+    .endif
+    expect_scalar s6, -1
+    expect_scalar s8, -1
+    s_endpgm
+
 kernel scalars
     gives_scalar 0, 1, -1, 1, s_add_u32 s14, s11, s12
     gives_scalar 0, 0, -1, 1, s_add_i32 s14, s11, s12

@@ -59,6 +59,27 @@ kernel load_into_lds, lds=512
     expect v1, v0
     s_endpgm
 
+kernel signed_load_into_lds, lds=512
+    v_mov_b32 v1, 0x80
+    global_store_dword v10, v1, s[4:5]
+    s_mov_b32 m0, 0
+    global_load_lds_sbyte v10, s[4:5]
+    settle
+    ds_read_b32 v1, v10
+    settle
+    expect v1, -128
+    s_endpgm
+
+kernel cache_swizzle_changes_no_address
+    global_store_dword v10, v0, s[4:5]
+    s_or_b32 s5, s5, (1 << 30) | (64 << 16)
+    s_mov_b32 s6, 256
+    s_mov_b32 s7, 0x27000
+    buffer_load_dword v1, v10, s[4:7], 0 offen
+    settle
+    expect v1, v0
+    s_endpgm
+
 // A is all ones, and each column of B holds its own number.
 kernel dense_product
     v_and_b32 v1, 15, v0

@@ -227,3 +227,22 @@ kernel such_a_shuffle_whose_result_is_dropped
     only_lanes 0x7f
     global_store_dword v10, v2, s[4:5]
     s_endpgm
+
+// The records of races are kept in chunks of 64 KiB. The first wave's store lies in two, and the second's in one.
+kernel race_across_two_chunks, waves=2
+    s_getpc_b64 s[6:7]
+    s_add_u32 s6, s6, large@rel32@lo+4
+    s_addc_u32 s7, s7, large@rel32@hi+12
+    s_or_b32 s6, s6, 0xffff
+    v_readfirstlane_b32 s8, v0
+    only_lanes 1
+    v_mov_b32 v1, 0
+    s_cmp_eq_u32 s8, 0
+    s_cbranch_scc0 1f
+    global_store_dword v1, v1, s[6:7]
+    s_endpgm
+1:  global_store_byte v1, v0, s[6:7] offset:3 // sanitizer: GlobalRace which wave 0 wrote
+    s_endpgm
+.bss
+large:
+    .zero 2 << 16

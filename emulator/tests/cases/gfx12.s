@@ -15,6 +15,13 @@ kernel extremes_and_fp8
     gives 0x43e00000, 0x7e0000, 0, 0, v_cvt_f32_fp8 v4, v1 byte_sel:2
     s_endpgm
 
+kernel mode_has_no_bit_for_clamping_nan
+    s_getreg_b32 s6, hwreg(1, 8, 2)
+    expect_scalar s6, 0
+    s_setreg_imm32_b32 hwreg(1, 0, 23), 0xf0
+    gives 0, 0x7fc00000, 1.0, 0, v_mul_f32 v4, v1, v2 clamp
+    s_endpgm
+
 kernel transposing_load
     v_lshlrev_b32 v1, 4, v0
     v_mul_u32_u24 v2, 0x10001, v0

@@ -15,6 +15,17 @@ kernel narrow_accesses
     expect v4, 0x8281f081
     s_endpgm
 
+kernel unaligned_accesses
+    v_mul_u32_u24 v1, 17, v0
+    fill 4, 4, v0
+    global_store_dwordx4 v1, v[4:7], s[4:5]
+    global_load_dwordx2 v[2:3], v1, s[4:5] offset:7
+    settle
+    v_lshlrev_b32 v4, 8, v0
+    expect v2, v4
+    expect v3, v4
+    s_endpgm
+
 kernel lds_pairs, lds=2048
     v_not_b32 v1, v0
     ds_write2st64_b32 v10, v0, v1 offset0:1 offset1:2
@@ -38,7 +49,7 @@ kernel lds_atomics, lds=16
     expect_lane v3, 4, 4
     expect_lane v3, 5, 0
     ds_write_b32 v1, v2
-    s_mov_b32 m0, 0
+    s_mov_b32 m0, 1 << 16 // Only the low half is the address.
     only_lanes 0x70
     ds_append v3
     ds_consume v4
@@ -98,6 +109,18 @@ kernel buffers_check_their_range
     expect_lane v2, 9, 9
     expect_lane v3, 9, 0
     expect_lane v4, 10, -11
+    s_endpgm
+
+kernel scalar_loads_count_records_of_the_stride
+    describe
+    global_store_dword v10, v0, s[4:5]
+    settle
+    s_or_b32 s5, s5, 8 << 16
+    s_mov_b32 s6, 3
+    s_buffer_load_dwordx2 s[10:11], s[4:7], 20
+    settle
+    expect_scalar s10, 5
+    expect_scalar s11, 0
     s_endpgm
 
 kernel buffers_convert_formats

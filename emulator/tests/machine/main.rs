@@ -5,3 +5,4 @@ mod cases;
 mod census;
 mod encodings;
 mod random;
+mod refusals;

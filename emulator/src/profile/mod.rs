@@ -1,15 +1,19 @@
 //! Counts what each instruction asks of the memory system.
 
+mod banks;
+
+pub use banks::lds_passes;
+
 use crate::access::{Kind, Port, Request, Space};
 use crate::fault::Stop;
-use crate::program::{Action, Program};
+use crate::program::{Action, Barrier, Program};
 use crate::wave::lanes_of;
 use crate::{InstructionProfile, Site};
+use banks::passes;
 use smallvec::SmallVec;
 use std::cmp::Reverse;
 
-const BANKS: usize = 32;
-
+/// One instruction's counts so far; [`InstructionProfile`] says what each is.
 #[derive(Clone, Default)]
 pub(crate) struct Tally {
     active_lanes: u64,
@@ -42,32 +46,6 @@ impl Writers {
     }
 }
 
-/// The passes over the LDS banks of a plain load or store of `width` bytes at each lane's address, and those of them
-/// that are due to conflicts.
-pub fn lds_passes(addresses: &[Option<u64>], width: u32) -> (u64, u64) {
-    let lanes = addresses.iter().take(64).enumerate().map(|(lane, it)| u64::from(it.is_some()) << lane).sum();
-    passes(lanes, |lane| addresses[lane].unwrap_or(0), width.div_ceil(4).clamp(1, 4) as usize, false)
-}
-
-/// LDS serves as many neighbouring lanes at once as would fill its banks. Among those, each different word in one
-/// bank takes a pass; lanes share a word for free, except in an atomic.
-fn passes(lanes: u64, address: impl Fn(usize) -> u64, words: usize, atomic: bool) -> (u64, u64) {
-    let together = BANKS / words.next_power_of_two();
-    let groups = (0..64).step_by(together).map(|first| lanes & (((1 << together) - 1) << first));
-    groups.filter(|&lanes| lanes != 0).fold((0, 0), |(all, conflicts), lanes| {
-        let (mut seen, mut depths) = ([[0u32; BANKS]; BANKS], [0; BANKS]);
-        for word in lanes_of(lanes).flat_map(|lane| (address(lane) as u32 / 4..).take(words)) {
-            let (known, depth) = (&mut seen[word as usize % BANKS], &mut depths[word as usize % BANKS]);
-            if atomic || !known[..*depth].contains(&word) {
-                known[*depth] = word;
-                *depth += 1;
-            }
-        }
-        let passes = depths.into_iter().max().unwrap_or(1) as u64;
-        (all + passes, conflicts + passes - 1)
-    })
-}
-
 impl Tally {
     pub fn add(&mut self, other: &Self) {
         self.active_lanes += other.active_lanes;
@@ -86,8 +64,11 @@ impl Tally {
 
     pub fn report(&self, program: &Program, index: usize, issued: u64, site: Site) -> InstructionProfile {
         let class = program.descriptions[index].class;
-        let barriers =
-            if matches!(program.instructions[index].action, Action::Barrier { wait: true, .. }) { issued } else { 0 };
+        let barriers = if matches!(program.instructions[index].action, Action::Barrier(Barrier { wait: true, .. })) {
+            issued
+        } else {
+            0
+        };
         InstructionProfile {
             site,
             class,
@@ -129,7 +110,7 @@ impl<'a> Profiled<'a> {
         inner: &'a mut dyn Port,
     ) -> Self {
         tally.active_lanes += u64::from(exec.count_ones());
-        Self { tally, line_shift: cache_line.max(1).ilog2(), lines: SmallVec::new(), wave: wave as u8, writers, inner }
+        Self { tally, line_shift: cache_line.ilog2(), lines: SmallVec::new(), wave: wave as u8, writers, inner }
     }
 
     fn count_lines(&mut self, request: &Request) {

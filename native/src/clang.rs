@@ -7,6 +7,7 @@ use crate::{Options, diagnostics, headers};
 use splice_support::{Cache, Diagnostic, Error, Key, Result, Source, Tool, read_file, sha256};
 use std::ffi::OsString;
 use std::fmt::Write;
+use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use tempfile::TempDir;
@@ -23,16 +24,20 @@ const FLAGS: [&str; 6] = [
     "-Wall -Wextra -Werror=return-type -fno-crash-diagnostics -fno-caret-diagnostics -fno-color-diagnostics",
 ];
 
-/// The driver drops `-MD` from a compilation for the device, so the front end is asked directly.
-const GATHER: &str = "-E -frewrite-includes -w -Xclang -dependency-file -Xclang unit.d -Xclang -MT -Xclang unit \
-    -Xclang -sys-header-deps unit.hip -o gathered.hip";
-
+// The files that clang works on. `#include "..."` looks among them first, so no user's header may have these names.
+const UNIT: &str = "splice-unit.hip";
+const GATHERED: &str = "splice-gathered.hip";
+const DEPENDENCIES: &str = "splice-unit.d";
+const BITCODE: &str = "splice-unit.bc";
 const DEFINES: &str = "[defines]";
 
+/// One translation unit, compiled.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Compiled {
+    /// For the target of the options. Its calls of `splice.*` and `ptx.*` are left for the translator to define.
     pub bitcode: Vec<u8>,
+    /// What clang warned of, even if that was in an earlier run.
     pub warnings: Vec<Diagnostic>,
     /// The files that the sources include, less the library's own.
     pub included: Vec<PathBuf>,
@@ -43,12 +48,12 @@ pub struct Compiled {
 }
 
 /// Compiles `sources`, one after the other, as one translation unit: a user's file and then its glue, say.
-/// They need not be on disk; `#include "..."` looks beside their paths.
+/// They need not be on disk; `#include "..."` looks beside the path of the first.
 pub fn compile(sources: &[Source], options: &Options, cache: &Cache) -> Result<Compiled> {
     let clang = Clang::new(sources, options)?;
     let gathered = clang.gather(options)?;
     // There is no list if a file to embed is missing; compiling then says which.
-    let included = dependencies(&String::from_utf8_lossy(&clang.read("unit.d").unwrap_or_default()));
+    let included = dependencies(&clang.read(DEPENDENCIES).unwrap_or_default());
 
     let mut key = Key::new("hip").with(&clang.version).with(clang.flags.join(" ")).with(&gathered);
     // The gathered text only names what `#embed` reads.
@@ -57,11 +62,11 @@ pub fn compile(sources: &[Source], options: &Options, cache: &Cache) -> Result<C
     }
     // An entry is clang's messages, a NUL, and the bitcode.
     let entry = cache.get_or_make(key, || {
-        clang.write("gathered.hip", gathered.as_bytes())?;
+        clang.write(GATHERED, gathered.as_bytes())?;
         // Each unit defines a symbol named after its id, so two that are linked together must have different ones.
         let id = sha256(gathered.as_bytes());
-        let messages = clang.run(&format!("-cuid={id} -c -emit-llvm gathered.hip -o unit.bc"))?;
-        Ok([messages.replace('\0', " ").as_bytes(), &[0], &clang.read("unit.bc")?].concat())
+        let messages = clang.run(&format!("-cuid={id} -c -emit-llvm {GATHERED} -o {BITCODE}"))?;
+        Ok([messages.replace('\0', " ").as_bytes(), &[0], &clang.read(BITCODE)?].concat())
     })?;
     let mut parts = entry.splitn(2, |&byte| byte == 0);
     let messages = String::from_utf8_lossy(parts.next().unwrap_or_default());
@@ -79,8 +84,10 @@ struct Clang<'a> {
     program: PathBuf,
     version: String,
     flags: Vec<String>,
-    search_path: Vec<PathBuf>,
-    folder: TempDir,
+    search_path: Vec<OsString>,
+    folder: PathBuf,
+    /// Holds `folder`, and removes it when dropped.
+    _temporary: TempDir,
     sources: &'a [Source],
 }
 
@@ -90,44 +97,52 @@ impl<'a> Clang<'a> {
         flags.push(format!("--offload-arch={}", options.arch));
         flags.extend(options.taps.then(|| "-DSPLICE_TAPS".to_owned()));
         flags.extend(options.fast.then(|| "-DSPLICE_FAST".to_owned()));
-        flags.extend(options.warnings_are_errors.then(|| "-Werror".to_owned()));
-        let folder = tempfile::Builder::new().prefix("splice-").tempdir();
-        let folder = folder.map_err(|cause| Error::new(format!("cannot make a temporary folder: {cause}")))?;
-        let program = absolute(&Tool::Clang.find()?)?;
-        let search_path = search_path(sources, options)?;
-        let clang = Self { program, version: Tool::Clang.version()?, flags, search_path, folder, sources };
+        let home = absolute(&sources.first().map_or_else(|| ".".into(), |source| source.resolve(".")))?;
+        let temporary = tempfile::Builder::new().prefix("splice-").tempdir();
+        let temporary = temporary.map_err(|cause| Error::new(format!("cannot make a temporary folder: {cause}")))?;
+        // `#include "../x.h"` is tried from here first. As deep as the source lies, it cannot climb to others' files.
+        let depth = home.canonicalize().as_ref().unwrap_or(&home).components().count();
+        let clang = Self {
+            program: Tool::Clang.find()?,
+            version: Tool::Clang.version()?,
+            flags,
+            search_path: search_path(&home, options)?,
+            folder: temporary.path().join("_/".repeat(depth)),
+            _temporary: temporary,
+            sources,
+        };
         headers::all(options).try_for_each(|(name, text)| clang.write(name, text.as_bytes()))?;
         Ok(clang)
     }
 
     /// The defines and the sources, with all that they include, each line under its own file's name.
     fn gather(&self, options: &Options) -> Result<String> {
+        let defines = options.defines.iter().map(|define| format!("#define {} {}\n", define.name(), define.value()));
+        self.write(DEFINES, defines.collect::<String>().as_bytes())?;
         let mut unit = String::new();
-        for define in &options.defines {
-            let _ = writeln!(unit, "#define {} {}", define.name(), define.value());
-        }
-        self.write(DEFINES, unit.as_bytes())?;
-        unit.clear();
         if options.include_folders.iter().any(|folder| folder.join("hip/hip_runtime.h").is_file()) {
             // HIP's headers count on a header that clang includes by itself only where ROCm is installed, and before
             // ROCm 7 on a macro that it no longer defines. A warp has PTX's size on every target.
             unit += "#define __AMDGCN_WAVEFRONT_SIZE 32\n#include <__clang_hip_runtime_wrapper.h>\n";
         }
-        if !options.defines.is_empty() {
-            // The library is read first, or a define named `N` would rewrite its templates.
-            let _ = writeln!(unit, "#include <splice/splice.h>\n#include \"{DEFINES}\"");
+        if options.library_first || !options.defines.is_empty() {
+            unit += "#include <splice/splice.h>\n";
         }
+        let _ = writeln!(unit, "#include \"{DEFINES}\"");
         for (index, source) in self.sources.iter().enumerate() {
             self.write(&stand_in(index), source.text().as_bytes())?;
             let _ = writeln!(unit, "#include \"{}\"", stand_in(index));
         }
         unit += "#include <splice/bounds.h>\n";
-        self.write("unit.hip", unit.as_bytes())?;
-        self.run(GATHER)?;
-        let gathered = String::from_utf8_lossy(&self.read("gathered.hip")?).into_owned();
+        self.write(UNIT, unit.as_bytes())?;
+        // The driver drops `-MD` from a compilation for the device, so the front end is asked directly.
+        let list = ["-dependency-file", DEPENDENCIES, "-MT", "unit", "-sys-header-deps"].join(" -Xclang ");
+        self.run(&format!("-E -frewrite-includes -w -Xclang {list} {UNIT} -o {GATHERED}"))?;
+        let gathered = String::from_utf8_lossy(&self.read(GATHERED)?).into_owned();
         Ok(self.with_true_names(gathered, |name| name.replace('\\', "\\\\").replace('"', "\\\"")))
     }
 
+    /// Puts the path of each source where clang gave that of its stand-in.
     fn with_true_names(&self, text: String, escape: impl Fn(&str) -> String) -> String {
         self.sources.iter().enumerate().fold(text, |text, (index, source)| {
             let name = source.path().to_string_lossy().replace(char::is_control, " ");
@@ -136,11 +151,11 @@ impl<'a> Clang<'a> {
     }
 
     fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
-        splice_support::write_file(&self.folder.path().join(name), bytes)
+        splice_support::write_file(&self.folder.join(name), bytes)
     }
 
     fn read(&self, name: &str) -> Result<Vec<u8>> {
-        read_file(&self.folder.path().join(name))
+        read_file(&self.folder.join(name))
     }
 
     /// Gives clang's messages if it succeeds.
@@ -149,7 +164,7 @@ impl<'a> Clang<'a> {
             .args(&self.flags)
             .args(&self.search_path)
             .args(arguments.split_whitespace())
-            .current_dir(self.folder.path())
+            .current_dir(&self.folder)
             .env_remove("CCC_OVERRIDE_OPTIONS")
             .stdin(Stdio::null())
             .output()
@@ -164,19 +179,15 @@ fn absolute(path: &Path) -> Result<PathBuf> {
 }
 
 /// The arguments that say where headers are. Each folder is absolute, so none can read as a flag.
-fn search_path(sources: &[Source], options: &Options) -> Result<Vec<PathBuf>> {
-    let mut arguments = vec![PathBuf::from("-I.")];
-    for source in sources {
-        let folder = absolute(&source.resolve("."))?;
-        let mut embed = OsString::from("--embed-dir=");
-        embed.push(&folder);
-        arguments.extend(["-iquote".into(), folder, embed.into()]);
-    }
+fn search_path(home: &Path, options: &Options) -> Result<Vec<OsString>> {
+    let mut embed = OsString::from("--embed-dir=");
+    embed.push(home);
+    let mut arguments = vec!["-I.".into(), "-iquote".into(), home.into(), embed];
     for folder in &options.include_folders {
         if !folder.is_dir() {
             return Err(Error::in_file(folder, "is not a folder of headers"));
         }
-        arguments.extend(["-isystem".into(), absolute(folder)?]);
+        arguments.extend(["-isystem".into(), absolute(folder)?.into()]);
     }
     Ok(arguments)
 }
@@ -187,8 +198,18 @@ fn stand_in(index: usize) -> String {
 }
 
 /// The absolute paths in a rule for make. Ours are the relative ones.
-fn dependencies(rule: &str) -> Vec<PathBuf> {
-    let rule = rule.replace("\\\n", " ").replace("\\ ", "\0").replace("\\#", "#").replace("$$", "$");
-    let paths = rule.split([' ', '\n']).map(|word| PathBuf::from(word.replace('\0', " ")));
-    paths.filter(|path| path.is_absolute()).map(|path| path.components().collect()).collect()
+fn dependencies(rule: &[u8]) -> Vec<PathBuf> {
+    let (mut words, mut word, mut rest) = (Vec::new(), Vec::new(), rule);
+    while let [byte, after @ ..] = rest {
+        rest = after;
+        match (byte, after) {
+            (b'\\', [escaped @ (b' ' | b'#'), after @ ..]) | (b'$', [escaped @ b'$', after @ ..]) => {
+                word.push(*escaped);
+                rest = after;
+            }
+            (b' ' | b'\n', _) => words.push(PathBuf::from(OsString::from_vec(std::mem::take(&mut word)))),
+            _ => word.push(*byte),
+        }
+    }
+    words.iter().filter(|path| path.is_absolute()).map(|path| path.components().collect()).collect()
 }

@@ -13,8 +13,8 @@ const EMBEDDED: &[(&str, &str)] = embed!(
     "relayout.h" "splice.h" "tap.h" "tile.h" "types.h" "unit.h" "warp.h"
 );
 
-/// The text of a library header, by the path that diagnostics and line tables give it, such as `splice/tile.h`.
-pub fn header(path: &str) -> Option<&'static str> {
+/// The text of a library header, by the path that diagnostics give it, such as `splice/tile.h`.
+pub(crate) fn header(path: &str) -> Option<&'static str> {
     let path = path.trim_start_matches("./");
     EMBEDDED.iter().find(|(name, _)| *name == path).map(|(_, text)| *text)
 }

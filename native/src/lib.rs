@@ -13,6 +13,8 @@
 //! # Ok::<(), splice_support::Error>(())
 //! ```
 
+#![warn(missing_docs)]
+
 mod clang;
 mod diagnostics;
 mod headers;
@@ -20,5 +22,4 @@ mod options;
 mod target;
 
 pub use clang::{Compiled, compile};
-pub use headers::header;
-pub use options::{Define, Options};
+pub use options::{Define, Options, is_identifier};

@@ -4,9 +4,11 @@ use splice_arch::{Arch, LaneMap};
 use splice_support::{Error, Result};
 use std::path::PathBuf;
 
+/// How to compile.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
+    /// The target, whose matrix unit decides the library's layouts.
     pub arch: Arch,
     /// The map of the kernel that the code will be linked into.
     pub lanes: LaneMap,
@@ -14,13 +16,16 @@ pub struct Options {
     pub taps: bool,
     /// The kernel is translated with `fast` numerics, so every `Chain` rounds in that way too.
     pub fast: bool,
+    /// Macros for the sources. They take effect after the library has been read.
     pub defines: Vec<Define>,
     /// Folders of other people's headers, such as HIP's own. Their warnings are not shown.
     pub include_folders: Vec<PathBuf>,
-    pub warnings_are_errors: bool,
+    /// Reads the library before the sources, so that a macro of theirs, such as `N`, cannot rewrite its templates.
+    pub library_first: bool,
 }
 
 impl Options {
+    /// With no taps, defines or other headers.
     pub fn new(arch: Arch, lanes: LaneMap) -> Self {
         Self {
             arch,
@@ -29,7 +34,7 @@ impl Options {
             fast: false,
             defines: Vec::new(),
             include_folders: Vec::new(),
-            warnings_are_errors: false,
+            library_first: false,
         }
     }
 }
@@ -42,10 +47,9 @@ pub struct Define {
 }
 
 impl Define {
+    /// Refuses a name that is not the user's to define, and a value that is more than one line.
     pub fn new(name: &str, value: &str) -> Result<Self> {
-        let identifier = name.starts_with(|first: char| !first.is_ascii_digit())
-            && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
-        if !identifier {
+        if !is_identifier(name) {
             return Err(Error::new(format!("`{}` cannot be the name of a define", name.escape_debug()))
                 .help("use letters, digits and `_`, and do not start with a digit"));
         }
@@ -62,13 +66,21 @@ impl Define {
         Ok(Self { name: name.to_owned(), value: value.to_owned() })
     }
 
+    /// An identifier.
     pub fn name(&self) -> &str {
         &self.name
     }
 
+    /// One line of source text.
     pub fn value(&self) -> &str {
         &self.value
     }
+}
+
+/// Whether a text is made as a C++ name is, of ASCII letters, digits and `_`.
+pub fn is_identifier(text: &str) -> bool {
+    text.starts_with(|first: char| !first.is_ascii_digit())
+        && text.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
 }
 
 #[cfg(test)]

@@ -3,7 +3,9 @@
 use splice_arch::{Arch, LaneMap};
 use splice_native::{Compiled, Define, Options, compile};
 use splice_support::{Cache, Diagnostic, Result, Source};
+use std::ffi::OsStr;
 use std::fs;
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 fn options() -> Options {
@@ -52,7 +54,7 @@ fn misuse_of_the_library_is_blamed_on_the_user_s_line() {
 }
 
 #[test]
-fn warnings_survive_the_cache_and_can_be_errors() {
+fn warnings_survive_the_cache() {
     let folder = tempfile::tempdir().unwrap();
     let cache = Cache::new(Some(folder.path().into()));
     let sources = [Source::new("k.hip", "\n__attribute__((device)) void f(int unused) {}")];
@@ -61,9 +63,6 @@ fn warnings_survive_the_cache_and_can_be_errors() {
         assert_eq!(warnings.iter().map(place).collect::<Vec<_>>(), [(Path::new("k.hip"), 2)]);
     }
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
-    let mut strict = options();
-    strict.warnings_are_errors = true;
-    assert!(compile(&sources, &strict, &cache).is_err());
 }
 
 #[test]
@@ -110,6 +109,44 @@ fn whatever_changes_the_code_misses_the_cache() {
 }
 
 #[test]
+fn a_header_that_is_included_indirectly_or_shadows_another_misses_the_cache() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name);
+    let cache = Cache::new(Some(path("cache")));
+    let mut options = options();
+    options.include_folders = vec![path("first"), path("second")];
+    options.include_folders.iter().for_each(|folder| fs::create_dir(folder).unwrap());
+    fs::write(path("outer.h"), "#include \"inner.h\"").unwrap();
+    let sources = [Source::new(path("k.hip"), "#include \"outer.h\"")];
+    for (number, header) in ["second/inner.h", "second/inner.h", "first/inner.h", "inner.h"].into_iter().enumerate() {
+        fs::write(path(header), format!("__attribute__((device)) int version{number};")).unwrap();
+        let compiled = compile(&sources, &options, &cache).unwrap();
+        assert!(String::from_utf8_lossy(&compiled.bitcode).contains(&format!("version{number}")), "{header}");
+        assert_eq!(compiled.included, [path("outer.h"), path(header)]);
+    }
+}
+
+#[test]
+fn headers_are_sought_from_the_first_source_and_nowhere_else() {
+    let folder = tempfile::tempdir().unwrap();
+    let home = folder.path().join(OsStr::from_bytes(b"caf\xe9/port"));
+    // A file of the system's temporary folder, which the compiler's own folder lies in.
+    let stranger = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&stranger, "#error a stranger's").unwrap();
+    let above = format!("../{}", stranger.path().file_name().unwrap().display());
+    fs::create_dir_all(home.join("splice")).unwrap();
+    fs::write(home.join("splice/target.h"), "#error not the library's").unwrap();
+    let mut text = "#include <splice/tile.h>\n".to_owned();
+    for name in ["unit.hip", &above] {
+        fs::write(home.join(name), "").unwrap();
+        text += &format!("#include \"{name}\"\n");
+    }
+    text += "#if __has_include(\"Cargo.toml\")\n#error from the current folder\n#endif";
+    let sources = [Source::new(home.join("k.hip"), text), Source::new("glue.hip", "")];
+    assert_eq!(uncached(&sources, &options()).unwrap().included, [home.join("unit.hip"), home.join(above)]);
+}
+
+#[test]
 fn a_define_that_looks_like_a_flag_is_only_text() {
     let mut options = options();
     options.defines.push(Define::new("TEXT", "\"1 -fplugin=x.so -o y $(z)\"").unwrap());
@@ -119,10 +156,9 @@ fn a_define_that_looks_like_a_flag_is_only_text() {
 
 #[test]
 fn every_header_stands_alone_without_a_warning() {
-    let mut options = options();
-    options.warnings_are_errors = true;
     for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("include/splice")).unwrap() {
         let text = format!("#include <splice/{}>", entry.unwrap().file_name().display());
-        uncached(&[Source::new("k.hip", text)], &options).unwrap_or_else(|error| panic!("{error}"));
+        let compiled = uncached(&[Source::new("k.hip", text)], &options()).unwrap_or_else(|error| panic!("{error}"));
+        assert_eq!(compiled.warnings, []);
     }
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "numbers.h"
-#include "splice/target.h"
+#include "target.h"
 #include "warp.h"
 
 namespace splice {

@@ -27,12 +27,13 @@ pub struct Builder<'a> {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Native {
-    pub bitcode: Vec<Bitcode>,
+    /// What the compiler warned of.
     pub warnings: Vec<Diagnostic>,
+    bitcode: Vec<Bitcode>,
     /// The headers that the HIP includes, less the library's own.
-    pub included: Vec<PathBuf>,
+    included: Vec<PathBuf>,
     /// The generated HIP, to read.
-    pub glue: String,
+    glue: String,
     flags: Vec<String>,
     clang: Option<String>,
 }
@@ -41,11 +42,14 @@ pub struct Native {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Built {
+    /// The original module.
     pub control: Translation,
+    /// The spliced module, linked with its native code.
     pub candidate: Translation,
+    /// That code, with no taps.
     pub native: Native,
     /// The hashes of the inputs and outputs, the tools' versions and their flags.
-    pub manifest: Value,
+    manifest: Value,
     /// Every file that was read.
     pub inputs: Vec<PathBuf>,
     ptx: String,
@@ -58,7 +62,7 @@ impl<'a> Builder<'a> {
         let mut builder = Self { spliced, launch, cache, rewrites: true, hasty: false, lanes: LaneMap::IDENTITY };
         let new_block = spliced.recipe().shape.as_ref().and_then(|shape| shape.block);
         let blocks = new_block.map_or_else(|| builder.original_blocks(), |block| vec![block]);
-        let whole_warps = blocks.iter().all(|block| block.iter().fold(1, |all, size| all * (size % 32) % 32) == 0);
+        let whole_warps = blocks.iter().all(|block| is_whole_warps(*block));
         if whole_warps && kernel::multiplies(kernel::body(spliced.original(), spliced.kernel_id())) {
             builder.lanes = LaneMap::MATRIX;
         }
@@ -78,6 +82,7 @@ impl<'a> Builder<'a> {
         let mut options = splice_native::Options::new(recipe.arch, self.lanes);
         options.taps = taps;
         options.fast = recipe.numerics == Numerics::Fast;
+        options.library_first = true;
         options.defines = recipe.defines.clone();
         options.include_folders = recipe.include.clone();
         let mut native = Native::default();
@@ -228,6 +233,10 @@ impl<'a> Builder<'a> {
             "defines": Value::Object(defines.collect()),
         }))
     }
+}
+
+fn is_whole_warps(block: [u32; 3]) -> bool {
+    block.map(u128::from).iter().product::<u128>().is_multiple_of(32)
 }
 
 impl Built {

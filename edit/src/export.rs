@@ -11,6 +11,9 @@ use std::path::{Path, PathBuf};
 /// The list that d4r checks a folder of kernels against.
 const LIST: &str = "d4r-kernels.txt";
 
+const FNV_BASIS: u64 = 0xcbf2_9ce4_8422_2325;
+const FNV_PRIME: u64 = 0x100_0000_01b3;
+
 /// Files to install, not yet written.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -19,6 +22,7 @@ pub struct Export {
     pub listing: Option<String>,
     /// The variables that tell d4r how to launch it.
     pub overrides: Vec<(&'static str, u32)>,
+    /// The compiler's, and those on what the kernel will not see of the application.
     pub warnings: Vec<Diagnostic>,
     files: Vec<(String, Vec<u8>)>,
     inputs: Vec<PathBuf>,
@@ -94,11 +98,8 @@ impl Export {
     pub fn write(&self, folder: &Path) -> Result<Vec<PathBuf>> {
         let mut outputs = Outputs::protecting(&self.inputs);
         outputs.reserve(folder)?;
-        let list = self
-            .listing
-            .as_ref()
-            .map(|line| Ok::<_, Error>((LIST.to_owned(), listed(&folder.join(LIST), line)?)))
-            .transpose()?;
+        let list = self.listing.as_ref().map(|line| listed(&folder.join(LIST), line)).transpose()?;
+        let list = list.map(|text| (LIST.to_owned(), text));
         let staged = self.files.iter().chain(&list).map(|(name, bytes)| {
             let path = folder.join(name);
             outputs.add(&path, bytes).map(|()| path)
@@ -122,9 +123,7 @@ fn module_hash(path: &Path) -> Result<u64> {
         bytes = Source::decode(path, bytes).text().into();
     }
     let length = bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
-    Ok(bytes[..length]
-        .iter()
-        .fold(0xcbf2_9ce4_8422_2325, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)))
+    Ok(bytes[..length].iter().fold(FNV_BASIS, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(FNV_PRIME)))
 }
 
 /// d4r can replace a block's z, and the grid by one row. It cannot do more, so nothing more is promised.

@@ -1,9 +1,11 @@
 //! The kernel that a recipe edits, with the analyses that every cut shares.
 
 use splice_ptx::{
-    Body, Cfg, DefUse, FuncId, Function, InstId, Module, Phase, ScopeId, Space, Symbol, Variable, phases,
+    Body, Cfg, DefUse, FuncId, Function, InstId, InstRange, Module, Phase, ScopeId, Space, Symbol, Variable, phases,
 };
 use splice_support::{Error, Place, Result};
+use std::collections::BTreeSet;
+use std::ops::Range;
 
 pub(crate) struct Kernel<'a> {
     pub module: &'a Module,
@@ -11,15 +13,17 @@ pub(crate) struct Kernel<'a> {
     pub body: &'a Body,
     pub flow: DefUse<'a>,
     pub phases: Vec<Phase>,
+    /// The shared arrays that it uses and that its body can name.
+    pub shared_arrays: Vec<&'a Variable>,
     /// Starts every name that an edit adds. The module's text does not hold it.
     pub prefix: String,
 }
 
-/// The only kernel, or else the only one with phases.
-pub(crate) fn choose(module: &Module) -> Result<FuncId> {
-    match module.kernels().filter(|&id| multiplies(body(module, id))).collect::<Vec<_>>()[..] {
-        [only] => Ok(only),
-        _ => module.kernel(None),
+/// The kernel of that name; with none, the only kernel, or else the only one with phases.
+pub(crate) fn choose(module: &Module, name: Option<&str>) -> Result<FuncId> {
+    match (name, &module.kernels().filter(|&id| multiplies(body(module, id))).collect::<Vec<_>>()[..]) {
+        (None, &[only]) => Ok(only),
+        _ => module.kernel(name),
     }
 }
 
@@ -35,6 +39,15 @@ pub(crate) fn prep_name(kernel: &str) -> String {
     format!("{kernel}_prep")
 }
 
+fn shared_arrays(module: &Module, kernel: FuncId) -> Vec<&Variable> {
+    let shared = module.reachable(kernel).into_iter().filter_map(|symbol| match symbol {
+        Symbol::Variable(id) if module[id].space == Space::Shared => Some(id),
+        _ => None,
+    });
+    let arrays = shared.collect::<BTreeSet<_>>().into_iter().map(|id| &module[id]);
+    arrays.filter(|array| array.owner.is_none_or(|owner| owner == (kernel, ScopeId::BODY))).collect()
+}
+
 impl<'a> Kernel<'a> {
     pub fn new(module: &'a Module, id: FuncId, cfg: &'a Cfg) -> Self {
         let body = body(module, id);
@@ -45,7 +58,8 @@ impl<'a> Kernel<'a> {
             }
             prefix = format!("splice{attempt}_");
         }
-        Self { module, id, body, flow: DefUse::new(body, cfg), phases: phases(body, cfg), prefix }
+        let (flow, phases) = (DefUse::new(body, cfg), phases(body, cfg));
+        Self { module, id, body, flow, phases, shared_arrays: shared_arrays(module, id), prefix }
     }
 
     pub fn function(&self) -> &'a Function {
@@ -65,11 +79,18 @@ impl<'a> Kernel<'a> {
         self.module.text(self.body[id].span).split_whitespace().collect::<Vec<_>>().join(" ")
     }
 
+    /// The instructions that start in a stretch of the text.
+    pub fn instructions_in(&self, text: Range<usize>) -> InstRange {
+        let first_from = |offset| self.body.instructions.partition_point(|it| it.span.start() < offset);
+        InstRange::new(first_from(text.start)..first_from(text.end))
+    }
+
     pub fn phase(&self, number: u32) -> Result<&Phase> {
         (number as usize).checked_sub(1).and_then(|index| self.phases.get(index)).ok_or_else(|| {
             let error = Error::new(format!("`{}` has no phase {number}", self.function().name));
             match self.phases.len() {
                 0 => error.help("it has no `mma`; name a region with `from` and `to`"),
+                1 => error.help("it has only phase 1"),
                 count => error.help(format!("its phases are 1 to {count}; `splice phases` shows them")),
             }
         })
@@ -84,22 +105,6 @@ impl<'a> Kernel<'a> {
     /// The shape and types of a phase's first `mma`.
     pub fn form(&self, phase: &Phase) -> String {
         self.body[phase.first()].op().matrix().map(|mma| mma.to_string()).unwrap_or_default()
-    }
-
-    /// The shared arrays that it names.
-    pub fn shared_arrays(&self) -> Vec<&'a Variable> {
-        let mut ids: Vec<_> = self
-            .module
-            .reachable(self.id)
-            .into_iter()
-            .filter_map(|symbol| match symbol {
-                Symbol::Variable(id) if self.module[id].space == Space::Shared => Some(id),
-                _ => None,
-            })
-            .collect();
-        ids.sort_unstable();
-        let arrays = ids.into_iter().map(|id| &self.module[id]);
-        arrays.filter(|array| array.owner.is_none_or(|owner| owner == (self.id, ScopeId::BODY))).collect()
     }
 
     /// Where text goes that must run first, and once: after the declarations, and before any label or scope.

@@ -14,7 +14,11 @@
 //! # Ok::<(), splice_support::Error>(())
 //! ```
 
+#![warn(missing_docs)]
+
+mod ambient;
 mod build;
+mod cpp;
 mod cut;
 mod diff;
 mod export;

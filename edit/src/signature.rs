@@ -1,8 +1,10 @@
 //! The arguments of a native function: their roles, sizes and C++ types.
 
-use crate::kernel::{Kernel, source_name};
-use crate::recipe::{Function, Placed, Recipe, Role};
-use splice_ptx::{Parameter, Type};
+use crate::cpp;
+use crate::kernel::source_name;
+use crate::recipe::{Function, Placed, Role};
+use rustc_hash::FxHashSet;
+use splice_ptx::Type;
 use splice_support::{Error, Result};
 use std::path::PathBuf;
 
@@ -25,7 +27,7 @@ pub(crate) enum Style {
     Predicate,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Argument {
     /// What a message calls it.
     pub role: String,
@@ -34,7 +36,7 @@ pub(crate) struct Argument {
     pub kind: Kind,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Kind {
     /// One kernel parameter, or all of them.
     Block {
@@ -136,17 +138,11 @@ impl Kind {
 
 impl Argument {
     pub fn new(role: &Role, kind: Kind) -> Self {
-        let words: Vec<_> = match role {
-            Role::Shared(Some(name)) => vec![source_name(name).to_owned()],
-            _ => {
-                role.to_string().split(|letter: char| !letter.is_ascii_alphanumeric()).map(str::to_lowercase).collect()
-            }
+        let name = match role {
+            Role::Shared(Some(name)) => cpp::name_like(source_name(name)),
+            Role::Register(name) => cpp::name_like(name),
+            _ => cpp::name_like(&role.to_string().to_lowercase()),
         };
-        let mut name = words.into_iter().filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_");
-        // The register `%f32` must not hide the type.
-        if matches!(name.split_at_checked(1), Some(("f" | "s" | "u", "8" | "16" | "32" | "64"))) {
-            name.push('_');
-        }
         Self { role: role.to_string(), name, kind }
     }
 
@@ -164,9 +160,15 @@ impl Argument {
 }
 
 impl Signature {
-    pub fn new(function: &Function, takes: Vec<Argument>, mut gives: Vec<Argument>, style: Style) -> Self {
-        for given in gives.iter_mut().filter(|given| takes.iter().any(|taken| taken.name == given.name)) {
-            given.name.insert_str(0, "new_");
+    /// Gives each argument a name of its own.
+    pub fn new(function: &Function, mut takes: Vec<Argument>, mut gives: Vec<Argument>, style: Style) -> Self {
+        let mut used = FxHashSet::default();
+        for (arguments, prefix) in [(&mut takes, "other_"), (&mut gives, "new_")] {
+            for argument in arguments {
+                while !used.insert(argument.name.clone()) {
+                    argument.name.insert_str(0, prefix);
+                }
+            }
         }
         Self { source: function.source.clone(), name: function.name.clone(), takes, gives, style }
     }
@@ -187,99 +189,21 @@ impl Signature {
         (offsets.collect(), end)
     }
 
-    /// The C++ parameters, in order.
-    pub fn parameters(&self) -> Vec<String> {
+    /// The arguments that the C++ function has, each with whether it is given.
+    pub fn arguments(&self) -> impl Iterator<Item = (&Argument, bool)> {
         let gives = self.gives.iter().filter(|_| self.style != Style::Predicate);
-        self.takes.iter().map(|it| it.declaration(false)).chain(gives.map(|it| it.declaration(true))).collect()
+        self.takes.iter().map(|argument| (argument, false)).chain(gives.map(|argument| (argument, true)))
+    }
+
+    pub fn result_type(&self) -> &'static str {
+        if self.style == Style::Predicate { "bool" } else { "void" }
     }
 
     /// A declaration that fits.
     pub fn declaration(&self) -> String {
         let has_phase = self.takes.iter().any(|argument| matches!(argument.kind, Kind::Phase { .. }));
         let head = if has_phase { "template <class Phase> " } else { "" };
-        let result = if self.style == Style::Predicate { "bool" } else { "void" };
-        format!("{head}__device__ {result} {}({})", self.name.value, self.parameters().join(", "))
-    }
-}
-
-/// The name of the `.global` array that a prep kernel fills.
-pub(crate) fn prepared_name(kernel: &Kernel<'_>) -> String {
-    format!("{}prepared", kernel.prefix)
-}
-
-/// The symbol of an array that `[[shared]]` adds.
-pub(crate) fn added_name(kernel: &Kernel<'_>, name: &str) -> String {
-    format!("{}shared_{name}", kernel.prefix)
-}
-
-/// Every shared array that a role can name: its name for people, its symbol and its size.
-pub(crate) fn shared_arrays(recipe: &Recipe, kernel: &Kernel<'_>) -> Vec<(String, String, u64)> {
-    let own = kernel.shared_arrays().into_iter();
-    let own = own.map(|array| (source_name(&array.name).to_owned(), array.name.clone(), array.storage.size()));
-    let added = recipe.shared.iter().map(|it| (it.name.value.clone(), added_name(kernel, &it.name.value), it.bytes));
-    own.chain(added).collect()
-}
-
-/// The argument for a role that [`Role::is_ambient`].
-pub(crate) fn ambient<R>(
-    role: &Placed<Role>,
-    recipe: &Recipe,
-    kernel: &Kernel<'_>,
-) -> Result<(Argument, Vec<Input<R>>)> {
-    let module = kernel.module;
-    let (offsets, block_bytes) = module.parameter_layout(kernel.id);
-    let parameters = &kernel.function().parameters;
-    let parameter = |index: usize, at| match parameters[index] {
-        Parameter::Memory(id) => {
-            let storage = module[id].storage;
-            Some(Input::Parameter {
-                name: module[id].name.clone(),
-                bytes: storage.size(),
-                align: storage.align.into(),
-                at,
-            })
-        }
-        Parameter::Register(..) => None,
-    };
-    let (kind, inputs) = match &role.value {
-        Role::Params if block_bytes == 0 => {
-            return Err(role.error("the kernel has no parameters").help("remove `params`"));
-        }
-        Role::Params => {
-            let inputs = offsets.iter().enumerate().filter_map(|(index, &at)| parameter(index, at));
-            (Kind::Block { bytes: block_bytes }, inputs.collect())
-        }
-        &Role::Param(index) if index < parameters.len() => {
-            (Kind::Block { bytes: module.storage(parameters[index]).size() }, parameter(index, 0).into_iter().collect())
-        }
-        Role::Param(index) => {
-            let help = format!("it has {}, counted from 0", parameters.len());
-            return Err(role.error(format!("the kernel has no parameter {index}")).help(help));
-        }
-        Role::Shared(name) => {
-            let (symbol, bytes) = shared_array(role.with(name.as_deref()), &shared_arrays(recipe, kernel))?;
-            (Kind::Shared { bytes }, vec![Input::Address(symbol, Type::U32)])
-        }
-        Role::Prepared if recipe.prep.is_some() => {
-            (Kind::Prepared, vec![Input::Address(prepared_name(kernel), Type::U64)])
-        }
-        Role::Prepared => return Err(role.error("nothing fills `prepared`").help("add a `[prep]` table")),
-        other => return Err(role.error(format!("`{other}` has no value here"))),
-    };
-    Ok((Argument::new(&role.value, kind), inputs))
-}
-
-fn shared_array(wanted: Placed<Option<&str>>, arrays: &[(String, String, u64)]) -> Result<(String, u64)> {
-    let named = |(name, symbol, _): &&(String, String, u64)| wanted.value.is_none_or(|it| it == name || it == symbol);
-    match (&arrays.iter().filter(named).collect::<Vec<_>>()[..], wanted.value) {
-        ([(_, symbol, bytes)], _) => Ok((symbol.clone(), *bytes)),
-        ([], Some(name)) if !arrays.is_empty() => Err(wanted
-            .error(format!("the kernel has no shared array `{name}`"))
-            .suggest(name, arrays.iter().map(|it| &it.0))),
-        ([], _) => Err(wanted.error("the kernel has no shared array").help("add one with `[[shared]]`")),
-        (several, name) => {
-            let choices = several.iter().map(|it| format!("shared {}", if name.is_none() { &it.0 } else { &it.1 }));
-            Err(wanted.error(format!("{} shared arrays fit this role", several.len())).suggest("", choices))
-        }
+        let parameters: Vec<_> = self.arguments().map(|(argument, given)| argument.declaration(given)).collect();
+        format!("{head}__device__ {} {}({})", self.result_type(), self.name.value, parameters.join(", "))
     }
 }

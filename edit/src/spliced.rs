@@ -29,6 +29,7 @@ pub struct Spliced {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Call {
+    /// As the recipe names it.
     pub function: String,
     /// The original's phases that it replaces.
     pub phases: Option<RangeInclusive<usize>>,
@@ -41,16 +42,18 @@ pub struct Call {
 }
 
 impl Spliced {
+    /// Reads the recipe's module, and applies the recipe to it.
     pub fn new(recipe: &Recipe) -> Result<Self> {
         Self::of(recipe, Module::read(&recipe.module)?)
     }
 
     /// Applies the recipe to a module in memory, in place of its own.
     pub fn of(recipe: &Recipe, original: Module) -> Result<Self> {
-        let id = match &recipe.kernel {
-            Some(name) => original.kernel(Some(&name.value)).map_err(|error| error.at(name.place.clone()))?,
-            None => kernel::choose(&original)?,
-        };
+        let name = recipe.kernel.as_ref();
+        let id = kernel::choose(&original, name.map(|name| &*name.value)).map_err(|error| match name {
+            Some(name) => error.at(name.place.clone()),
+            None => error,
+        })?;
         let body = kernel::body(&original, id);
         let cfg = Cfg::new(body);
         let kernel = Kernel::new(&original, id, &cfg);
@@ -64,10 +67,12 @@ impl Spliced {
         Ok(Self { recipe: recipe.clone(), original, candidate, kernel: id, calls, origins, glue })
     }
 
+    /// The recipe that was applied.
     pub fn recipe(&self) -> &Recipe {
         &self.recipe
     }
 
+    /// The module before the edits.
     pub fn original(&self) -> &Module {
         &self.original
     }
@@ -87,7 +92,7 @@ impl Spliced {
     }
 
     /// The kernel that the candidate runs first, if the recipe has `[prep]`.
-    pub fn prep_kernel(&self) -> Option<String> {
+    pub(crate) fn prep_kernel(&self) -> Option<String> {
         self.recipe.prep.as_ref().map(|_| kernel::prep_name(self.kernel()))
     }
 

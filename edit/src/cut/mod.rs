@@ -3,23 +3,28 @@
 //! A cut is data flow: [`region`] finds what must go, [`roles`] what crosses the call, [`needs`] what else has no
 //! reader left, and [`schedule`] a place for the call. Each refuses what it cannot prove safe.
 
+mod binding;
 mod control;
 mod defaults;
+mod edges;
 mod effects;
+mod flow;
 mod needs;
 mod region;
 mod roles;
 mod schedule;
 pub(crate) mod tiles;
 
+pub(crate) use binding::{Binding, Value};
 pub(crate) use region::{Region, describe};
-pub(crate) use roles::Binding;
-pub(crate) use schedule::{Action, Schedule};
+pub(crate) use schedule::{Action, Schedule, Step};
 
 use crate::every;
 use crate::kernel::Kernel;
 use crate::recipe::Recipe;
 use control::Control;
+use rustc_hash::FxHashSet;
+use splice_ptx::InstId;
 use splice_support::{Error, Result};
 
 pub(crate) struct Plan<'a> {
@@ -36,8 +41,8 @@ struct Context<'a> {
     kernel: &'a Kernel<'a>,
     /// Without the branches that native code takes over.
     control: Control,
-    /// For each instruction, whether the original needs it.
-    live: Vec<bool>,
+    /// The instructions that the original needs.
+    live: FxHashSet<InstId>,
 }
 
 pub(crate) fn plan<'a>(recipe: &'a Recipe, kernel: &'a Kernel<'a>) -> Result<Plan<'a>> {
@@ -47,10 +52,10 @@ pub(crate) fn plan<'a>(recipe: &'a Recipe, kernel: &'a Kernel<'a>) -> Result<Pla
     let mut replaced = vec![false; kernel.body.instructions.len()];
     regions.iter().flat_map(|region| &region.replaced).for_each(|id| replaced[id.index()] = true);
     let control = Control::new(kernel, |id| !replaced[id.index()]);
-    let context = Context { recipe, kernel, control, live: needs::live(kernel) };
+    let context = Context { recipe, kernel, control, live: flow::live(kernel) };
 
     let calls = regions.iter().filter_map(|region| Some((region, region.cut.function.as_ref()?)));
-    let bindings = every(calls.map(|(region, function)| roles::bind(region, function, &context)))?;
+    let bindings = every(calls.map(|(region, function)| binding::bind(region, function, &context)))?;
     let (removed, unsupplied) = needs::removed(&regions, &bindings, &context);
     let schedule = schedule::schedule(&bindings, &removed, &context);
     Error::collect(unsupplied.into_iter().chain(schedule.as_ref().err().cloned()))?;

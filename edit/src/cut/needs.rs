@@ -1,86 +1,13 @@
 //! Which instructions still have a reader once native code supplies its values.
 
-use super::effects::{duty, noun};
-use super::roles::Value;
+use super::effects::{Traffic, duty, noun};
+use super::flow::{effects, walk, writers};
 use super::{Binding, Context, Region, describe};
 use crate::kernel::Kernel;
 use rustc_hash::{FxHashMap, FxHashSet};
-use splice_ptx::{Def, InstId, Op, Operand, RegId, Space, Spaces};
+use splice_ptx::{InstId, RegId, Space, Spaces};
 use splice_support::Error;
 use std::collections::BTreeMap;
-
-/// The instructions whose write a register may hold just before `at`.
-pub(super) fn writers(kernel: &Kernel<'_>, at: InstId, register: RegId) -> impl Iterator<Item = InstId> + use<> {
-    kernel.flow.reaching(at, register).into_iter().filter_map(|def| if let Def::At(id) = def { Some(id) } else { None })
-}
-
-/// The instructions that matter whether or not their results are read.
-pub(super) fn effects<'a>(kernel: &Kernel<'a>) -> impl Iterator<Item = InstId> + use<'a> {
-    kernel.body.iter().filter(|(_, instruction)| !instruction.effects().is_removable()).map(|(id, _)| id)
-}
-
-/// Marks `roots`, and goes on from each reader to each writer of a register for which `follow` is true.
-pub(super) fn walk(
-    kernel: &Kernel<'_>,
-    roots: impl IntoIterator<Item = InstId>,
-    mut follow: impl FnMut(InstId, InstId, RegId) -> bool,
-) -> Vec<bool> {
-    let mut marked = vec![false; kernel.body.instructions.len()];
-    let mut work: Vec<_> = roots.into_iter().filter(|id| !std::mem::replace(&mut marked[id.index()], true)).collect();
-    while let Some(reader) = work.pop() {
-        for register in kernel.body[reader].reads() {
-            let followed = writers(kernel, reader, register).filter(|&writer| follow(reader, writer, register));
-            work.extend(followed.filter(|id| !std::mem::replace(&mut marked[id.index()], true)));
-        }
-    }
-    marked
-}
-
-pub(super) fn live(kernel: &Kernel<'_>) -> Vec<bool> {
-    walk(kernel, effects(kernel), |_, _, _| true)
-}
-
-/// The code that a native function stands for, whether or not other readers keep it too.
-pub(super) struct Slice {
-    pub instructions: Vec<InstId>,
-    /// The `mma` outside its region whose results it would have to compute again.
-    pub foreign: Vec<InstId>,
-}
-
-/// `work`, and all that it needs short of the values `taken`.
-pub(super) fn slice<'v>(
-    kernel: &Kernel<'_>,
-    region: &Region<'_>,
-    work: &[InstId],
-    taken: impl Iterator<Item = &'v Value>,
-) -> Slice {
-    let mut known = FxHashSet::default();
-    let mut copies: Vec<_> = taken.flat_map(|value| value.writers.iter().map(|&id| (id, value.register))).collect();
-    while let Some((id, register)) = copies.pop() {
-        if known.insert((id, register))
-            && let (Op::Mov { .. }, [Operand::Reg(source)]) = (kernel.body[id].op(), kernel.body[id].sources())
-        {
-            copies.extend(writers(kernel, id, *source).map(|writer| (writer, *source)));
-        }
-    }
-    let is_foreign = |id: InstId| !region.contains(id) && kernel.body[id].op().matrix().is_some();
-    let mut foreign: Vec<_> = work.iter().copied().filter(|&id| is_foreign(id)).collect();
-    let marked = walk(kernel, work.iter().copied(), |_, writer, register| {
-        let unknown = !known.contains(&(writer, register));
-        foreign.extend((unknown && is_foreign(writer)).then_some(writer));
-        unknown && !is_foreign(writer)
-    });
-    foreign.sort_unstable();
-    Slice { instructions: kernel.body.range().iter().filter(|id| marked[id.index()]).collect(), foreign }
-}
-
-impl Binding<'_> {
-    pub(super) fn slice(&self, kernel: &Kernel<'_>) -> Slice {
-        let work: Vec<_> =
-            self.given().flat_map(|given| &given.1.writers).chain(&self.region.replaced).copied().collect();
-        slice(kernel, &self.region, &work, self.taken().map(|taken| taken.1))
-    }
-}
 
 /// A read of a value that went with a region.
 struct Lack {
@@ -92,7 +19,7 @@ struct Lack {
 }
 
 struct Marking {
-    needed: Vec<bool>,
+    needed: FxHashSet<InstId>,
     /// For each needed instruction, the reader that first asked for it.
     asked_by: FxHashMap<InstId, InstId>,
     lacks: Vec<Lack>,
@@ -105,65 +32,80 @@ pub(super) fn removed(
     context: &Context<'_>,
 ) -> (Vec<bool>, Vec<Error>) {
     let kernel = context.kernel;
-    let region_of = |id: InstId| regions.get(regions.partition_point(|it| it.last() < id)).filter(|it| it.contains(id));
-    let mut replaced: FxHashSet<_> = regions.iter().flat_map(|region| &region.replaced).copied().collect();
-    let marking = loop {
-        let marking = mark(&replaced, bindings, kernel);
-        let drops = regions.iter().filter(|region| region.cut.function.is_none()).flat_map(|region| &region.replaced);
-        let read: Vec<_> = drops.filter(|id| replaced.contains(id) && is_read_back(**id, &marking, context)).collect();
-        if read.is_empty() {
-            break marking;
-        }
-        replaced.retain(|id| read.binary_search(&id).is_err());
-    };
-
-    let mut removed = vec![false; marking.needed.len()];
-    for (id, instruction) in kernel.body.iter().filter(|(id, _)| !marking.needed[id.index()]) {
+    let marking = mark_with_read_backs(regions, bindings, context);
+    let mut removed = vec![false; kernel.body.instructions.len()];
+    for (id, instruction) in kernel.body.iter().filter(|(id, _)| !marking.needed.contains(id)) {
         // Code that was dead all along is not ours to remove, unless the cut reaches it.
         let mut sources = instruction.reads().flat_map(|register| writers(kernel, id, register));
-        removed[id.index()] =
-            context.live[id.index()] || region_of(id).is_some() || sources.any(|it| removed[it.index()]);
+        removed[id.index()] = context.live.contains(&id)
+            || region_of(regions, id).is_some()
+            || sources.any(|source| removed[source.index()]);
     }
 
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for lack in &marking.lacks {
-        let group = (region_of(lack.writer).map(Region::first), kernel.phase_of(lack.writer).map(|phase| phase.number));
-        groups.entry(group).or_default().push(lack);
+        let region = region_of(regions, lack.writer).map(Region::first);
+        groups.entry((region, kernel.phase_of(lack.writer).map(|phase| phase.number))).or_default().push(lack);
     }
     let unsupplied = groups.into_values().filter_map(|lacks| {
         let first = lacks.iter().min_by_key(|lack| lack.reader)?;
         let count = lacks.iter().map(|lack| (lack.writer, lack.register)).collect::<FxHashSet<_>>().len();
-        Some(unsupplied(region_of(first.writer)?, first, count, &marking, kernel))
+        Some(unsupplied(region_of(regions, first.writer)?, first, count, &marking, kernel))
     });
     let orphaned = bindings.iter().filter_map(|binding| {
         let lost =
-            binding.slice(kernel).foreign.into_iter().rfind(|&id| removed[id.index()] && region_of(id).is_none())?;
-        let number = kernel.phase_of(lost)?.number;
-        let error = binding.region.error(format!("phase {number} would lose its last reader, yet no cut replaces it"));
-        let help = format!("add `D{number}`, or an operand made from it, to `takes`; or widen `phases` to hold it");
-        Some(error.related("nothing would read this", kernel.place(lost)).help(help))
+            binding.slice.foreign.iter().rfind(|&&id| removed[id.index()] && region_of(regions, id).is_none())?;
+        orphaned(&binding.region, *lost, kernel)
     });
     let errors = unsupplied.chain(orphaned).collect();
     (removed, errors)
 }
 
-/// Whether later code that stays may load what a dropped store leaves in the block's or the thread's own memory.
-fn is_read_back(store: InstId, marking: &Marking, context: &Context<'_>) -> bool {
-    let body = context.kernel.body;
-    let stored = body[store].effects().stores;
-    if !stored.overlaps(Spaces::of(Space::Shared).union(Spaces::of(Space::Local))) {
-        return false;
+/// `regions` are in order, and do not overlap.
+fn region_of<'r, 'a>(regions: &'r [Region<'a>], id: InstId) -> Option<&'r Region<'a>> {
+    regions.get(regions.partition_point(|region| region.last() < id)).filter(|region| region.contains(id))
+}
+
+/// A dropped store to the block's or the thread's own memory stays after all if later code that stays may load it.
+/// What that store needs may then keep others.
+fn mark_with_read_backs(regions: &[Region<'_>], bindings: &[Binding<'_>], context: &Context<'_>) -> Marking {
+    let (kernel, own_memory) = (context.kernel, Spaces::of(Space::Shared).union(Spaces::of(Space::Local)));
+    let mut replaced: FxHashSet<_> = regions.iter().flat_map(|region| &region.replaced).copied().collect();
+    let drops = regions.iter().filter(|region| region.cut.function.is_none()).flat_map(|region| &region.replaced);
+    let mut stores: Vec<_> = drops.filter(|&&id| kernel.body[id].effects().stores.overlaps(own_memory)).collect();
+    loop {
+        let marking = mark(&replaced, bindings, kernel);
+        let loads = last_loads(&marking, kernel);
+        let is_read_back = |store: &mut &InstId| {
+            let store = &kernel.body[**store];
+            let from = context.control.with_loops(store.span.range()).start;
+            loads.iter().any(|&(spaces, offset)| offset >= from && spaces.overlaps(store.effects().stores))
+        };
+        let kept: Vec<_> = stores.extract_if(.., is_read_back).collect();
+        if kept.is_empty() {
+            return marking;
+        }
+        for store in kept {
+            replaced.remove(store);
+        }
     }
-    let from = context.control.with_loops(body[store].span.range()).start;
-    let later = body.iter().rev().take_while(|(_, it)| it.span.start() >= from);
-    later.filter(|(id, _)| marking.needed[id.index()]).any(|(id, it)| {
-        it.effects().loads.overlaps(stored) && !super::effects::Traffic::of(context.kernel, id).is_none()
-    })
+}
+
+/// Each set of spaces that code which stays loads from, with the offset of the last such load.
+fn last_loads(marking: &Marking, kernel: &Kernel<'_>) -> Vec<(Spaces, usize)> {
+    let mut loads: Vec<(Spaces, usize)> = Vec::new();
+    for (id, instruction) in kernel.body.iter().rev().filter(|(id, _)| marking.needed.contains(id)) {
+        let spaces = instruction.effects().loads;
+        if loads.iter().all(|&(known, _)| known != spaces) && !Traffic::of(kernel, id).is_none() {
+            loads.push((spaces, instruction.span.start()));
+        }
+    }
+    loads
 }
 
 fn mark(replaced: &FxHashSet<InstId>, bindings: &[Binding<'_>], kernel: &Kernel<'_>) -> Marking {
     // Each supplied write, with the instruction after which the call's value takes its place.
-    let values = bindings.iter().flat_map(Binding::given).map(|given| given.1);
+    let values = bindings.iter().flat_map(Binding::given).map(|(_, value)| value);
     let supplied: FxHashMap<_, _> =
         values.flat_map(|value| value.writers.iter().map(|&writer| ((writer, value.register), value.at.id))).collect();
     let (mut asked_by, mut lacks) = (FxHashMap::default(), Vec::new());
@@ -202,7 +144,7 @@ fn unsupplied(region: &Region<'_>, lack: &Lack, count: usize, marking: &Marking,
         .related(reads, kernel.place(lack.reader));
     // A loop can make readers ask for each other in a circle.
     let chain = std::iter::successors(Some(lack.reader), |id| marking.asked_by.get(id).copied());
-    let effect = chain.take(marking.needed.len()).find_map(|id| Some((id, duty(kernel, id)?)));
+    let effect = chain.take(marking.needed.len() + 1).find_map(|id| Some((id, duty(kernel, id)?)));
     let mut help = match region.cut.function {
         Some(_) => format!("add `{role}` to `gives`, or move the region's edge"),
         None => "a drop supplies nothing; move the region's edge, or use `[[replace]]`".to_owned(),
@@ -212,6 +154,14 @@ fn unsupplied(region: &Region<'_>, lack: &Lack, count: usize, marking: &Marking,
         help += &format!("; or add \"{}\" to `owns` if the native code does that too", duty.key());
     }
     error.help(help)
+}
+
+/// `lost` is an `mma` outside every region.
+fn orphaned(region: &Region<'_>, lost: InstId, kernel: &Kernel<'_>) -> Option<Error> {
+    let number = kernel.phase_of(lost)?.number;
+    let error = region.error(format!("phase {number} would lose its last reader, yet no cut replaces it"));
+    let help = format!("add `D{number}`, or an operand made from it, to `takes`; or widen `phases` to hold it");
+    Some(error.related("nothing would read this", kernel.place(lost)).help(help))
 }
 
 fn extent(region: &Region<'_>, kernel: &Kernel<'_>) -> String {

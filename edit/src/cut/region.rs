@@ -1,10 +1,10 @@
 //! Finds the instructions that a cut names, and those among them that must go.
 
+use super::edges::{Side, kernel_end, position};
 use super::effects::{duty, noun};
 use crate::kernel::Kernel;
-use crate::recipe::{Cut, Duty, Edge, Phases, Placed};
-use regex_lite::Regex;
-use splice_ptx::{InstId, InstRange, LabelKind, Op, Phase};
+use crate::recipe::{Cut, Duty, Edge, Matrix, Phases, Placed};
+use splice_ptx::{InstId, InstRange, Op, Phase};
 use splice_support::{Error, Result};
 use std::ops::Range;
 
@@ -19,12 +19,6 @@ pub(crate) struct Region<'a> {
     pub replaced: Vec<InstId>,
     /// It runs from the kernel's start to its end.
     pub whole: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Side {
-    From,
-    To,
 }
 
 /// One region, or one for each phase under `each`.
@@ -67,62 +61,6 @@ pub(crate) fn describe(phases: &[Phase]) -> String {
     }
 }
 
-/// The kernel's end, short of a last `ret`: branches from outside a region may still need that.
-fn kernel_end(kernel: &Kernel<'_>) -> usize {
-    let instructions = &kernel.body.instructions;
-    let returns =
-        instructions.last().is_some_and(|last| matches!(last.op(), Op::Ret | Op::Exit) && last.guard.is_none());
-    instructions.len() - usize::from(returns)
-}
-
-/// The index of the instruction that an edge stands before.
-fn position(edge: &Edge, side: Side, kernel: &Kernel<'_>) -> Result<usize> {
-    Ok(match (edge, side) {
-        (Edge::Limit, Side::From) => 0,
-        (Edge::Limit, Side::To) => kernel_end(kernel),
-        (Edge::Phase(number), Side::From) => kernel.phase(*number)?.last().index() + 1,
-        (Edge::Phase(number), Side::To) => kernel.phase(*number)?.first().index(),
-        (Edge::Label(name), _) => label(name, kernel)?.index(),
-        (Edge::Pattern { pattern, nth }, _) => matching(pattern, *nth, kernel)?.index() + usize::from(side == Side::To),
-    })
-}
-
-fn label(name: &str, kernel: &Kernel<'_>) -> Result<InstId> {
-    let body = kernel.body;
-    match body.labels_named(name).collect::<Vec<_>>()[..] {
-        [only] => Ok(body[only].position),
-        [] => {
-            let known = body.labels.iter().filter(|label| label.kind == LabelKind::Code).map(|label| &label.name);
-            Err(Error::new(format!("`{}` has no label `{name}`", kernel.function().name)).suggest(name, known))
-        }
-        [_, second, ..] => Err(Error::new(format!("several scopes have a label `{name}`"))
-            .related("this is the second", kernel.module.place(body[second].span))
-            .help("use a `pattern`")),
-    }
-}
-
-fn matching(pattern: &Regex, nth: Option<i32>, kernel: &Kernel<'_>) -> Result<InstId> {
-    let found: Vec<_> = kernel.body.range().iter().filter(|&id: &InstId| pattern.is_match(&kernel.text(id))).collect();
-    let count = found.len();
-    let index = match nth {
-        _ if count == 0 => {
-            return Err(Error::new(format!("no instruction matches `{pattern}`"))
-                .help("an instruction is matched with its guard, and with one space for each run of blanks"));
-        }
-        None if count > 1 => {
-            return Err(Error::new(format!("{count} instructions match `{pattern}`"))
-                .related("this is the first", kernel.place(found[0]))
-                .help("choose one with `nth`: 1 is the first, -1 the last"));
-        }
-        None => Some(0),
-        Some(nth @ 1..) => Some(nth as usize - 1),
-        Some(nth) => count.checked_sub(nth.unsigned_abs() as usize),
-    };
-    index.and_then(|index| found.get(index).copied()).ok_or_else(|| {
-        Error::new(format!("only {count} instructions match `{pattern}`")).help(format!("`nth` may be 1 to {count}"))
-    })
-}
-
 impl<'a> Region<'a> {
     fn new(cut: &'a Cut, range: Range<usize>, kernel: &'a Kernel<'_>) -> Result<Self> {
         let fault = |message: String| Error::new(message).at(cut.place.clone());
@@ -146,6 +84,22 @@ impl<'a> Region<'a> {
 
     pub fn error(&self, message: impl Into<String>) -> Error {
         Error::new(message).at(self.cut.place.clone())
+    }
+
+    /// Whether it is the whole kernel with all its duties, as `body = true` says.
+    pub fn is_body(&self) -> bool {
+        self.whole && self.cut.phases.is_none() && Duty::ALL.iter().all(|duty| self.cut.owns.contains(duty))
+    }
+
+    /// What the cut owns, less that of which the region holds none.
+    pub fn duties(&self, kernel: &Kernel<'_>) -> impl Iterator<Item = Duty> {
+        let holds = move |owned: &Duty| self.replaced.iter().any(|&id| duty(kernel, id) == Some(*owned));
+        self.cut.owns.iter().copied().filter(holds)
+    }
+
+    /// The phase that a role with no number means.
+    pub fn own_phase(&self, matrix: Matrix) -> Option<&'a Phase> {
+        if matrix == Matrix::D { self.phases.last() } else { self.phases.first() }
     }
 
     pub fn first(&self) -> InstId {

@@ -1,122 +1,16 @@
 //! Turns what a function takes and gives into registers, read and written at points of the kernel.
 
+use super::binding::{Point, Value};
 use super::tiles::{Origin, Tile, operand_tiles, steps};
-use super::{Context, Region, defaults, needs};
-use crate::every;
+use super::{Context, Region, flow};
+use crate::ambient::ambient;
 use crate::kernel::Kernel;
-use crate::recipe::{Function, Matrix, Placed, Role};
-use crate::signature::{Argument, Input, Kind, Signature, Style, ambient, passable};
-use rustc_hash::{FxHashMap, FxHashSet};
+use crate::recipe::{Matrix, Placed, Role};
+use crate::signature::{Argument, Input, Kind, passable};
+use rustc_hash::FxHashSet;
 use splice_ptx::{Def, InstId, Operand, Phase, RegId, Type};
-use splice_support::{Error, Result};
+use splice_support::{Result, nearest};
 use std::ops::Range;
-
-/// Just before an instruction, or just after it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Point {
-    pub id: InstId,
-    pub after: bool,
-}
-
-/// A register's value at a point, and the instructions that may have written it.
-#[derive(Clone, Debug)]
-pub(crate) struct Value {
-    pub register: RegId,
-    pub at: Point,
-    pub writers: Vec<InstId>,
-}
-
-/// A region, with the values that cross its call. `inputs` and `outputs` line up with the signature.
-pub(crate) struct Binding<'a> {
-    pub region: Region<'a>,
-    pub signature: Signature,
-    pub inputs: Vec<Vec<Input<Value>>>,
-    pub outputs: Vec<Vec<Value>>,
-    /// The roles taken and the roles given, with defaults filled in.
-    pub roles: [Vec<Role>; 2],
-}
-
-impl Point {
-    pub fn offset(self, kernel: &Kernel<'_>) -> usize {
-        let span = kernel.body[self.id].span;
-        if self.after { span.end() } else { span.start() }
-    }
-}
-
-impl Value {
-    fn written(register: RegId, id: InstId) -> Self {
-        Self { register, at: Point { id, after: true }, writers: vec![id] }
-    }
-
-    fn before(register: RegId, id: InstId, kernel: &Kernel<'_>) -> Self {
-        Self { register, at: Point { id, after: false }, writers: needs::writers(kernel, id, register).collect() }
-    }
-}
-
-impl Binding<'_> {
-    /// Each register that it takes, with its argument.
-    pub fn taken(&self) -> impl Iterator<Item = (&Argument, &Value)> {
-        let arguments = self.signature.takes.iter().zip(&self.inputs);
-        arguments.flat_map(|(argument, inputs)| registers(inputs).map(move |value| (argument, value)))
-    }
-
-    pub fn given(&self) -> impl Iterator<Item = (&Argument, &Value)> {
-        let arguments = self.signature.gives.iter().zip(&self.outputs);
-        arguments.flat_map(|(argument, values)| values.iter().map(move |value| (argument, value)))
-    }
-
-    /// Where the call goes unless data flow says otherwise: at the last `mma`, or else at the region's end.
-    pub fn anchor(&self) -> Point {
-        Point { id: self.region.phases.last().map_or(self.region.last(), Phase::last), after: true }
-    }
-}
-
-pub(super) fn registers(inputs: &[Input<Value>]) -> impl Iterator<Item = &Value> {
-    inputs.iter().filter_map(|input| if let Input::Register(value, _) = input { Some(value) } else { None })
-}
-
-pub(super) fn bind<'a>(region: &Region<'a>, function: &Function, context: &Context<'a>) -> Result<Binding<'a>> {
-    let placed =
-        |roles: Vec<Role>| roles.into_iter().map(|value| Placed { value, place: region.cut.place.clone() }).collect();
-    let gives: Vec<_> = function.gives.clone().unwrap_or_else(|| placed(defaults::gives(region, context)));
-    let resolver = Resolver { region, context, kernel: context.kernel };
-    let given = every(gives.iter().map(|role| resolver.give(role)))?;
-    let (given, outputs): (Vec<_>, Vec<Vec<_>>) = given.into_iter().flatten().unzip();
-    let work: Vec<_> =
-        outputs.iter().flatten().flat_map(|value| &value.writers).chain(&region.replaced).copied().collect();
-    if work.is_empty() {
-        return Err(region
-            .error("this cut replaces nothing: the function gives no value and owns no store")
-            .help("name what it computes in `gives`, or what it does in `owns`"));
-    }
-    let takes: Vec<_> = function.takes.clone().unwrap_or_else(|| placed(defaults::takes(&resolver, &work)));
-    let taken = every(takes.iter().map(|role| resolver.take(role, &work)))?;
-    let (taken, inputs) = taken.into_iter().flatten().unzip();
-    let template = region.cut.each || takes.iter().any(|role| role.value == Role::Phase);
-    let signature = Signature::new(function, taken, given, if template { Style::Template } else { Style::Plain });
-    let roles = [takes, gives].map(|roles| roles.into_iter().map(|role| role.value).collect());
-    let binding = Binding { region: region.clone(), signature, inputs, outputs, roles };
-    refuse_double_gifts(&binding, context.kernel)?;
-    Ok(binding)
-}
-
-fn refuse_double_gifts(binding: &Binding<'_>, kernel: &Kernel<'_>) -> Result<()> {
-    let mut givers = FxHashMap::default();
-    for (argument, value) in binding.given() {
-        for &writer in &value.writers {
-            if let Some(other) =
-                givers.insert((writer, value.register), argument).filter(|it| !std::ptr::eq(*it, argument))
-            {
-                return Err(binding
-                    .region
-                    .error(format!("`{}` and `{}` give the same value", other.role, argument.role))
-                    .related("it is computed here", kernel.place(writer))
-                    .help("remove one of them from `gives`, or give only some tiles, as in `A9[0..4]`"));
-            }
-        }
-    }
-    Ok(())
-}
 
 pub(super) struct Resolver<'r, 'a> {
     pub region: &'r Region<'a>,
@@ -127,26 +21,10 @@ pub(super) struct Resolver<'r, 'a> {
 impl<'a> Resolver<'_, 'a> {
     /// `work` is the instructions that the function stands for.
     pub fn take(&self, role: &Placed<Role>, work: &[InstId]) -> Result<Vec<(Argument, Vec<Input<Value>>)>> {
-        let as_input = |value: Value| Input::Register(value.clone(), self.kernel.body[value.register].ty);
         let values = match &role.value {
             Role::Tiles { matrix, phase, part } => {
                 let (argument, tiles) = self.tiles(role, *matrix, *phase, part)?;
-                let inputs = tiles.into_iter().flat_map(|tile| {
-                    tile.operands(self.kernel).iter().zip(tile.origins(self.kernel)).map(move |pair| match pair {
-                        (Operand::Reg(register), _) if tile.matrix == Matrix::D => {
-                            as_input(Value::written(*register, tile.mma))
-                        }
-                        (Operand::Reg(register), _) => as_input(Value::before(*register, tile.mma, self.kernel)),
-                        (_, origin) => {
-                            let bits = if let Origin::Constant(bits) = origin { bits } else { 0 };
-                            Input::Constant(
-                                bits,
-                                if tile.operand_bytes(self.kernel) == 8 { Type::B64 } else { Type::B32 },
-                            )
-                        }
-                    })
-                });
-                return Ok(vec![(argument, inputs.collect())]);
+                return Ok(vec![(argument, tiles.into_iter().flat_map(|tile| self.tile_inputs(tile)).collect())]);
             }
             Role::Phase => {
                 let phase = self.phase(role, Matrix::A, None)?;
@@ -157,10 +35,26 @@ impl<'a> Resolver<'_, 'a> {
             Role::Register(name) => vec![self.entering(role, self.register(role, name)?)?],
             _ => return Ok(vec![ambient(role, self.context.recipe, self.kernel)?]),
         };
-        values.into_iter().map(|value| Ok((self.scalar(role, &value)?, vec![as_input(value)]))).collect()
+        values.into_iter().map(|value| Ok((self.scalar(role, &value)?, vec![self.input(value)]))).collect()
     }
 
-    fn give(&self, role: &Placed<Role>) -> Result<Vec<(Argument, Vec<Value>)>> {
+    fn input(&self, value: Value) -> Input<Value> {
+        let ty = self.kernel.body[value.register].ty;
+        Input::Register(value, ty)
+    }
+
+    fn tile_inputs(&self, tile: Tile) -> impl Iterator<Item = Input<Value>> {
+        let word = if tile.operand_bytes(self.kernel) == 8 { Type::B64 } else { Type::B32 };
+        tile.operands(self.kernel).iter().zip(tile.origins(self.kernel)).map(move |pair| match pair {
+            (&Operand::Reg(register), _) if tile.matrix == Matrix::D => self.input(Value::written(register, tile.mma)),
+            (&Operand::Reg(register), _) => self.input(Value::before(register, tile.mma, self.kernel)),
+            (_, Origin::Constant(bits)) => Input::Constant(bits, word),
+            // A result that the `mma` throws away.
+            _ => Input::Constant(0, word),
+        })
+    }
+
+    pub fn give(&self, role: &Placed<Role>) -> Result<Vec<(Argument, Vec<Value>)>> {
         let registers = match &role.value {
             Role::Tiles { matrix, phase, part } => {
                 let (argument, tiles) = self.tiles(role, *matrix, *phase, part)?;
@@ -199,10 +93,12 @@ impl<'a> Resolver<'_, 'a> {
     }
 
     fn phase(&self, role: &Placed<Role>, matrix: Matrix, number: Option<u32>) -> Result<&'a Phase> {
-        let own = if matrix == Matrix::D { self.region.phases.last() } else { self.region.phases.first() };
         match number {
             Some(number) => self.kernel.phase(number).map_err(|error| error.at(role.place.clone())),
-            None => own.ok_or_else(|| role.error(format!("the region has no phase for `{}` to belong to", role.value))),
+            None => self.region.own_phase(matrix).ok_or_else(|| {
+                role.error(format!("the region has no phase for `{}` to belong to", role.value))
+                    .help("give a phase's number, as in `D3`, or use `inputs` and `outputs`")
+            }),
         }
     }
 
@@ -251,9 +147,13 @@ impl<'a> Resolver<'_, 'a> {
         let visible = found.iter().find(|&&id| body.is_visible(id, body[self.region.first()].span.start()));
         match (visible, &found[..]) {
             (Some(&only), _) | (None, &[only]) => Ok(only),
-            (None, []) => Err(role
-                .error(format!("the kernel uses no register `{name}`"))
-                .help("a recompile renumbers registers; prefer a role such as `D8` or `inputs`")),
+            (None, []) => {
+                let meant = nearest(name, body.registers.iter().map(|register| &*register.name));
+                let meant = meant.map(|meant| format!("did you mean `{meant}`? ")).unwrap_or_default();
+                Err(role
+                    .error(format!("the kernel uses no register `{name}`"))
+                    .help(format!("{meant}`D8`, `inputs` and the like survive a recompile, which renumbers registers")))
+            }
             _ => Err(role
                 .error(format!("several scopes have a register `{name}`"))
                 .help("name one that the region can see")),
@@ -274,9 +174,9 @@ impl<'a> Resolver<'_, 'a> {
         match (self.at_start(register), self.kernel.flow.writers(register)) {
             (value, _) if !value.writers.is_empty() => Ok(value),
             (_, &[only]) => Ok(Value::written(register, only)),
-            _ => {
-                Err(Error::new(format!("`{}` has no value where the region starts", role.value)).at(role.place.clone()))
-            }
+            _ => Err(role
+                .error(format!("`{}` has no value where the region starts", role.value))
+                .help("compute it in the native code, or start the region after it is written")),
         }
     }
 
@@ -286,8 +186,8 @@ impl<'a> Resolver<'_, 'a> {
 
     /// The instructions of the region that `work` needs, with `work` itself, in order.
     pub fn inside(&self, work: &[InstId]) -> Vec<InstId> {
-        let reached = needs::walk(self.kernel, work.iter().copied(), |_, writer, _| self.region.contains(writer));
-        self.region.instructions.iter().filter(|id| reached[id.index()]).collect()
+        let reached = flow::walk(self.kernel, work.iter().copied(), |_, writer, _| self.region.contains(writer));
+        flow::in_order(reached.into_iter().filter(|&id| self.region.contains(id)))
     }
 
     /// The registers that `work` reads from before the region, in order of first use.
@@ -306,11 +206,8 @@ impl<'a> Resolver<'_, 'a> {
         let in_loop = self.in_loop();
         let leaves = |&(writer, register): &(InstId, RegId)| {
             let later = |reader: InstId| !self.region.contains(reader) || (in_loop && reader <= writer);
-            self.kernel
-                .flow
-                .uses(writer, register)
-                .into_iter()
-                .any(|reader| self.context.live[reader.index()] && later(reader))
+            let readers = self.kernel.flow.uses(writer, register);
+            readers.into_iter().any(|reader| self.context.live.contains(&reader) && later(reader))
         };
         let mut seen = FxHashSet::default();
         writes.filter(leaves).map(|(_, register)| register).filter(|&register| seen.insert(register)).collect()

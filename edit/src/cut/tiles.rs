@@ -3,7 +3,7 @@
 use crate::kernel::Kernel;
 use crate::recipe::Matrix;
 use rustc_hash::FxHashMap;
-use splice_ptx::{Def, InstId, MatrixRole, Op, Operand, Phase, RegId};
+use splice_ptx::{Def, InstId, MatrixRole, Op, Operand, Phase, RegId, Type};
 
 /// One operand of one `mma`.
 #[derive(Clone, Copy, Debug)]
@@ -58,6 +58,8 @@ impl Tile {
         if let Op::Mma(mma) = kernel.body[self.mma].op() {
             let (ty, (rows, columns)) = (mma.ty(self.matrix.role()), mma.shape.of(self.matrix.role()));
             if rows * columns * ty.bits() == 32 * 8 * bytes {
+                // An argument for the role `B1` hides the type of that name.
+                let ty = if ty == Type::B1 { format!("splice::{ty}") } else { ty.to_string() };
                 return match self.matrix {
                     Matrix::A => format!("TileA<{ty}, {rows}, {columns}>"),
                     Matrix::B => format!("TileB<{ty}, {rows}>"),

@@ -7,9 +7,10 @@
 mod hip;
 pub(crate) mod ptx;
 mod thunk;
+mod unit;
 
-pub(crate) use hip::{FILE, units};
 pub(crate) use thunk::thunks;
+pub(crate) use unit::{FILE, units};
 
 use crate::signature::Signature;
 

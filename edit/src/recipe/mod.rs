@@ -4,25 +4,29 @@ mod read;
 mod role;
 mod syntax;
 
-pub(crate) use read::{is_identifier, phase_range};
 pub(crate) use role::{Matrix, Role};
 pub(crate) use syntax::Duty;
 pub use syntax::schema;
 
 use regex_lite::Regex;
+use rustc_hash::FxHashSet;
 use splice_arch::Arch;
 use splice_native::Define;
-use splice_support::{Error, Place, Result, Source};
+use splice_support::{Error, Place, Result, Source, nearest, parse_number};
 use splice_translate::Numerics;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 
 /// What a command line puts in place of a recipe's own settings.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Overrides {
+    /// The PTX file.
     pub module: Option<PathBuf>,
+    /// A launch file or a replay folder.
     pub launch: Option<PathBuf>,
+    /// The target.
     pub arch: Option<Arch>,
     /// The name of one of the recipe's `[[variant]]` tables.
     pub variant: Option<String>,
@@ -32,14 +36,18 @@ pub struct Overrides {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Recipe {
+    /// The recipe's own file.
     pub path: PathBuf,
+    /// The PTX file: the one that it names, or else its launch file's.
     pub module: PathBuf,
+    /// A launch file or a replay folder. With none, both sides can only be built.
     pub launch: Option<PathBuf>,
+    /// The target of both sides.
     pub arch: Arch,
+    /// How both sides round.
     pub numerics: Numerics,
+    /// Its `[[tap]]` tables, which change neither side until the oracle applies them.
     pub taps: Vec<Tap>,
-    /// The names that [`Overrides::variant`] may take.
-    pub variants: Vec<String>,
     pub(crate) kernel: Option<Placed<String>>,
     pub(crate) include: Vec<PathBuf>,
     pub(crate) defines: Vec<Define>,
@@ -58,6 +66,7 @@ pub struct Recipe {
 pub struct Tap {
     /// With no `registers`, the phase whose accumulators are written; else the phase after which they are.
     pub phase: Option<u32>,
+    /// By their names in the original module.
     pub registers: Vec<String>,
     /// The line of the original module after which `registers` are written. Either it or `phase` is set.
     pub line: Option<usize>,
@@ -65,6 +74,7 @@ pub struct Tap {
     pub arg: u32,
     /// The window's offset from the pointer.
     pub base: Option<u64>,
+    /// Where the recipe asks for it.
     pub place: Place,
 }
 
@@ -113,6 +123,33 @@ pub(crate) struct Cut {
 pub(crate) enum Phases {
     All,
     Range(RangeInclusive<u32>),
+}
+
+impl FromStr for Phases {
+    type Err = Error;
+
+    /// Reads `8`, `1-8` or `all`.
+    fn from_str(text: &str) -> Result<Self> {
+        if text.trim().eq_ignore_ascii_case("all") {
+            return Ok(Self::All);
+        }
+        let (first, last) = text.split_once(['-', '–']).unwrap_or((text, text));
+        let malformed = || Error::new(format!("`{text}` is not a range of phases"));
+        match (number(first), number(last)) {
+            (Some(first), Some(last)) if first <= last => Ok(Self::Range(first..=last)),
+            (Some(first), Some(last)) => {
+                Err(Error::new(format!("the phases `{text}` run backwards")).help(format!("write `{last}-{first}`")))
+            }
+            _ if nearest(text, ["all"]).is_some() => Err(malformed().suggest(text, ["all"])),
+            _ => Err(malformed()
+                .help("write one number, a range such as `1-8`, or `all`; use a cut of its own for each range")),
+        }
+    }
+}
+
+/// A number inside a string, spelt in any way that TOML allows outside one.
+fn number<T: TryFrom<u64>>(text: &str) -> Option<T> {
+    parse_number(text).ok()?.try_into().ok()
 }
 
 #[derive(Clone, Debug)]
@@ -199,6 +236,7 @@ pub(crate) struct PinnedRun {
 }
 
 impl Recipe {
+    /// Reads a recipe's file.
     pub fn load(path: &Path, overrides: &Overrides) -> Result<Self> {
         Self::parse(&Source::read(path)?, overrides)
     }
@@ -212,7 +250,6 @@ impl Recipe {
             arch: Arch::default(),
             numerics: Numerics::default(),
             taps: Vec::new(),
-            variants: Vec::new(),
             kernel: None,
             include: Vec::new(),
             defines: Vec::new(),
@@ -226,6 +263,7 @@ impl Recipe {
         }
     }
 
+    /// Reads a recipe's text. The files that it names must exist, beside the source's path.
     pub fn parse(source: &Source, overrides: &Overrides) -> Result<Self> {
         read::recipe(source, overrides)
     }
@@ -233,13 +271,8 @@ impl Recipe {
     /// The files that it names, and itself. What they include or load is known only to a build and a launch file.
     pub fn inputs(&self) -> Vec<PathBuf> {
         let own = [&self.path, &self.module].into_iter().chain(&self.launch);
-        let mut inputs = Vec::new();
-        for path in own.chain(self.functions().map(|function| &function.source.value)) {
-            if !inputs.contains(path) {
-                inputs.push(path.clone());
-            }
-        }
-        inputs
+        let (sources, mut seen) = (self.functions().map(|function| &function.source.value), FxHashSet::default());
+        own.chain(sources).filter(|&path| seen.insert(path)).cloned().collect()
     }
 
     fn functions(&self) -> impl Iterator<Item = &Function> {

@@ -1,6 +1,7 @@
 //! The names under which a native function takes and gives values.
 
-use splice_support::{Error, Result};
+use super::number;
+use splice_support::{Error, Result, nearest};
 use std::fmt;
 use std::ops::Range;
 
@@ -48,20 +49,34 @@ impl Role {
     }
 
     pub fn parse(text: &str) -> Result<Self> {
-        let words: Vec<_> = text.split_whitespace().collect();
-        let role = match words[..] {
-            ["param", index] => index.parse().ok().map(Self::Param),
+        Self::read(text).ok_or_else(|| {
+            let error = Error::new(format!("unknown role `{text}`"));
+            let examples = ["param 0", "A1", "B1", "C1", "D1[0..4]"];
+            match Self::respelt(text) {
+                Some(meant) => error.help(format!("did you mean `{meant}`?")),
+                None => error.suggest(text, WORDS.map(|(name, _)| name).into_iter().chain(examples)),
+            }
+        })
+    }
+
+    fn read(text: &str) -> Option<Self> {
+        match text.split_whitespace().collect::<Vec<_>>()[..] {
+            ["param", index] => number(index).map(Self::Param),
             ["shared", name] => Some(Self::Shared(Some(name.to_owned()))),
             ["register", name] => Some(Self::Register(name.to_owned())),
             [name] if name.starts_with('%') => Some(Self::Register(name.to_owned())),
             [word] => WORDS.into_iter().find(|(name, _)| *name == word).map(|(_, role)| role).or_else(|| tiles(word)),
             _ => None,
-        };
-        role.ok_or_else(|| {
-            let others = ["param 0", "A1", "B1", "C1", "D1[0..4]"];
-            let known = WORDS.map(|(name, _)| name).into_iter().chain(others);
-            Error::new(format!("unknown role `{text}`")).suggest(text, known)
-        })
+        }
+    }
+
+    /// The role with a name or a number that was probably meant: `param 2` by `param2`, or `D9[4..8]` by `D 9[4:8]`.
+    fn respelt(text: &str) -> Option<Self> {
+        let (word, rest) = text.split_at(text.find(|letter: char| !letter.is_ascii_alphabetic())?);
+        match nearest(word, ["param", "shared", "register"]) {
+            Some(word) => Self::read(&format!("{word} {}", rest.trim_matches([' ', '_', '[', ']']))),
+            None => tiles(&text.replace([' ', '_'], "").replace(['-', ':'], "..")),
+        }
     }
 
     /// Whether it names something that exists before the kernel's first instruction.
@@ -84,18 +99,21 @@ fn tiles(word: &str) -> Option<Role> {
     let matrix = [Matrix::A, Matrix::B, Matrix::C, Matrix::D]
         .into_iter()
         .find(|matrix| format!("{matrix:?}").eq_ignore_ascii_case(letter))?;
-    let (number, part) = match rest.split_once('[') {
+    let (phase, part) = match rest.split_once('[') {
         None => (rest, None),
-        Some((number, inside)) => {
+        Some((phase, inside)) => {
             let inside = inside.strip_suffix(']')?;
             let part = match inside.split_once("..") {
-                Some((start, end)) => start.parse().ok()?..end.parse().ok()?,
-                None => inside.parse().ok().and_then(|index: usize| Some(index..index.checked_add(1)?))?,
+                Some((start, end)) => number(start)?..number(end)?,
+                None => number(inside).and_then(|index: usize| Some(index..index.checked_add(1)?))?,
             };
-            (number, Some(Some(part).filter(|part| !part.is_empty())?))
+            if part.is_empty() {
+                return None;
+            }
+            (phase, Some(part))
         }
     };
-    let phase = if number.is_empty() { None } else { Some(number.parse().ok()?) };
+    let phase = if phase.is_empty() { None } else { Some(number(phase)?) };
     Some(Role::Tiles { matrix, phase, part })
 }
 
@@ -127,6 +145,22 @@ mod tests {
         }
         for text in ["", "E8", "D8[", "D8[4..4]", "D-1", "param x", "é"] {
             assert!(Role::parse(text).is_err(), "{text}");
+        }
+        assert_eq!(Role::parse("D1_0[0x8..0x10]").unwrap().to_string(), "D10[8..16]");
+    }
+
+    #[test]
+    fn a_misspelt_role_keeps_its_name_or_number_in_the_suggestion() {
+        for (text, meant) in [
+            ("parms", "params"),
+            ("param2", "param 2"),
+            ("params[3]", "param 3"),
+            ("sharde tile", "shared tile"),
+            ("A 12", "A12"),
+            ("D2[0:4]", "D2[0..4]"),
+        ] {
+            let error = Role::parse(text).unwrap_err().to_string();
+            assert!(error.ends_with(&format!("did you mean `{meant}`?")), "{error}");
         }
     }
 }

@@ -1,37 +1,35 @@
 //! The edits that only add: shared arrays, guards, the prep kernel and a new block shape.
 
 use super::Editor;
+use crate::ambient::{NamedArray, ambient, prepared_name, shared_arrays};
 use crate::every;
 use crate::glue;
 use crate::kernel::prep_name;
 use crate::recipe::{Function, Prep, Role};
-use crate::signature::{Argument, Kind, Signature, Style, added_name, ambient, prepared_name, shared_arrays};
+use crate::signature::{Argument, Kind, Signature, Style};
+use rustc_hash::FxHashSet;
 use splice_ptx::Type;
 use splice_support::Result;
 
 impl Editor<'_> {
     pub(super) fn add_shared_arrays(&mut self) -> Result<()> {
-        let (arrays, kernel) = (shared_arrays(self.recipe, self.kernel), self.kernel);
-        let own = arrays.len() - self.recipe.shared.len();
-        for (index, array) in (own..).zip(&self.recipe.shared) {
-            let (name, most) = (&array.name, self.recipe.arch.facts().lds_per_workgroup);
-            if arrays[..index].iter().any(|other| other.0 == name.value) {
-                return Err(name
-                    .error(format!("there is a shared array `{}` already", name.value))
-                    .help("choose another name"));
+        let (arrays, arch) = (shared_arrays(self.recipe, self.kernel), self.recipe.arch);
+        let (own, added) = arrays.split_at(self.kernel.shared_arrays.len());
+        let mut names: FxHashSet<_> = own.iter().map(|array| &array.name).collect();
+        let mut total: u64 = own.iter().map(|array| array.bytes).sum();
+        let most = arch.facts().lds_per_workgroup;
+        for (NamedArray { name, symbol, bytes }, wanted) in added.iter().zip(&self.recipe.shared) {
+            if !names.insert(name) {
+                let message = format!("there is a shared array `{name}` already");
+                return Err(wanted.name.error(message).help("choose another name"));
             }
-            let total: u64 = arrays[..=index].iter().map(|array| array.2).sum();
+            total += bytes;
             if total > most.into() {
-                let arch = self.recipe.arch;
-                return Err(
-                    name.error(format!("this makes {total} bytes of shared memory, and {arch} has {most} for a block"))
-                );
+                let message = format!("this makes {total} bytes of shared memory, and {arch} has {most} for a block");
+                return Err(wanted.name.error(message).help("make the array smaller, or use one of the kernel's own"));
             }
-            let symbol = added_name(kernel, &name.value);
-            self.patch.insert(
-                kernel.entry_offset(),
-                format!("\t.shared .align {} .b8 {symbol}[{}];\n", array.align, array.bytes),
-            );
+            let declaration = format!("\t.shared .align {} .b8 {symbol}[{bytes}];\n", wanted.align);
+            self.patch.insert(self.kernel.entry_offset(), declaration);
         }
         Ok(())
     }

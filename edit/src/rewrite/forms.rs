@@ -1,7 +1,7 @@
 //! `[[call]]`: every instruction of one form becomes a call.
 
 use super::Editor;
-use super::cuts::Names;
+use super::names::Names;
 use crate::cut::Plan;
 use crate::glue;
 use crate::recipe::Form;

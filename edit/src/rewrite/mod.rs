@@ -3,13 +3,15 @@
 mod additions;
 mod cuts;
 mod forms;
+mod names;
 
 use crate::cut::Plan;
 use crate::glue::{self, Glue};
 use crate::kernel::Kernel;
 use crate::patch::{Origins, Patch};
-use crate::signature::Signature;
+use crate::signature::{Argument, Signature};
 use crate::{Call, Recipe};
+use rustc_hash::FxHashMap;
 use splice_support::Result;
 
 pub(crate) struct Rewritten {
@@ -24,10 +26,16 @@ struct Editor<'a> {
     kernel: &'a Kernel<'a>,
     patch: Patch<'a>,
     glue: Vec<Glue>,
+    /// Each index of `glue`.
+    declared: FxHashMap<Likeness, usize>,
 }
 
+/// Where the recipe names a function, what that takes, and what it gives.
+type Likeness = ([usize; 2], Vec<Argument>, Vec<Argument>);
+
 pub(crate) fn rewrite<'a>(recipe: &'a Recipe, kernel: &'a Kernel<'a>, plan: &Plan<'a>) -> Result<Rewritten> {
-    let mut editor = Editor { recipe, kernel, patch: Patch::new(kernel.module.source.text()), glue: Vec::new() };
+    let patch = Patch::new(kernel.module.source.text());
+    let mut editor = Editor { recipe, kernel, patch, glue: Vec::new(), declared: FxHashMap::default() };
     editor.add_shared_arrays()?;
     editor.add_guards()?;
     let calls = editor.write_cuts(plan)?;
@@ -43,17 +51,14 @@ pub(crate) fn rewrite<'a>(recipe: &'a Recipe, kernel: &'a Kernel<'a>, plan: &Pla
 impl Editor<'_> {
     /// The glue for a signature. Calls that are alike share it.
     fn declare(&mut self, signature: &Signature) -> Glue {
-        let alike = |glue: &&Glue| {
-            let other = &glue.signature;
-            (&other.name.place, &other.takes, &other.gives)
-                == (&signature.name.place, &signature.takes, &signature.gives)
-        };
-        self.glue.iter().find(alike).cloned().unwrap_or_else(|| {
-            let name = signature.name.value.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
+        let Signature { name, takes, gives, .. } = signature;
+        let likeness = ([name.place.line, name.place.column], takes.clone(), gives.clone());
+        let index = *self.declared.entry(likeness).or_insert_with(|| {
+            let name = name.value.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
             let symbol = format!("{}{}_{name}", self.kernel.prefix, self.glue.len() + 1);
-            let glue = Glue { symbol, signature: signature.clone() };
-            self.glue.push(glue.clone());
-            glue
-        })
+            self.glue.push(Glue { symbol, signature: signature.clone() });
+            self.glue.len() - 1
+        });
+        self.glue[index].clone()
     }
 }

@@ -2,129 +2,100 @@
 
 use super::loops;
 use super::prose::{Narrator, comment, wrapped};
-use crate::cut::tiles::{Origin, Tile, feeds_itself, operand_tiles, steps};
-use crate::cut::{Binding, describe};
+use super::scope::Scope;
+use crate::cpp;
+use crate::cut::tiles::{Tile, feeds_itself, operand_tiles, steps};
+use crate::cut::{Binding, Region, describe};
 use crate::kernel::Kernel;
 use crate::recipe::{Matrix, Role};
-use crate::signature::{Argument, Kind};
-use rustc_hash::FxHashMap;
+use crate::signature::{Argument, Signature};
+use rustc_hash::{FxHashMap, FxHashSet};
 use splice_ptx::{InstId, MatrixRole, Op, Phase, Rounding};
 use std::fmt::Write;
+
+/// A loop whose head is longer than this has its body on a line of its own.
+const SHORT_HEAD: usize = 40;
 
 /// The text, and what it leaves to be written.
 pub(super) fn source(binding: &Binding<'_>, kernel: &Kernel<'_>, block: Option<[u32; 3]>) -> (String, Vec<String>) {
     let (signature, region) = (&binding.signature, &binding.region);
     let mut writer = Writer {
         kernel,
-        narrator: Narrator::new(kernel, block),
+        narrator: Narrator::new(kernel, binding, block),
+        scope: Scope::new(kernel, signature),
         helpers: Vec::new(),
         body: String::new(),
         missing: Vec::new(),
-        arrays: Vec::new(),
-        words: FxHashMap::default(),
     };
-    let tiles_of = |argument: &Argument| {
-        let Ok(Role::Tiles { matrix, phase, part }) = Role::parse(&argument.role) else { return Vec::new() };
-        let own = if matrix == Matrix::D { region.phases.last() } else { region.phases.first() };
-        let phase = phase.and_then(|number| kernel.phase(number).ok()).or(own);
-        let all = phase.map(|phase| operand_tiles(kernel, phase, matrix).0).unwrap_or_default();
-        all[part.unwrap_or(0..all.len())].to_vec()
-    };
-    signature.takes.iter().for_each(|argument| writer.know(&argument.name, &tiles_of(argument)));
-    let given = |phase: &Phase| {
-        let is_its_result = |tile: &Tile| phase.instructions.contains(tile.mma);
-        signature.gives.iter().find(|it| tiles_of(it).first().is_some_and(is_its_result)).map(|it| &it.name)
-    };
-    let lines = format!("lines {}-{}", kernel.line(region.first()), kernel.line(region.last()));
-    let what = match region.cut.phases {
-        Some(_) => {
-            let mut effects = &region.replaced[..];
-            for phase in region.phases {
-                let before;
-                (before, effects) = effects.split_at(effects.partition_point(|&id| id < phase.first()));
-                writer.note_effects(before);
-                writer.phase(phase, given(phase));
-            }
-            writer.note_effects(effects);
-            describe(region.phases)
+    // The argument that each phase's D is given in.
+    let mut results = FxHashMap::default();
+    let mut legend = String::new();
+    for (argument, given) in signature.arguments() {
+        let tiles = tiles_of(argument, region, kernel);
+        legend += &comment(&format!("{}: {}.", argument.name, writer.narrator.argument(argument, given, &tiles)), "");
+        if given {
+            results.extend(tiles.first().and_then(|tile| Some((kernel.phase_of(tile.mma)?.number, &*argument.name))));
+        } else {
+            writer.scope.add_array(&argument.name, &tiles);
         }
-        None => {
-            writer.leave(format!("what {lines} do"));
-            if region.whole { "the body".to_owned() } else { lines }
-        }
-    };
-
-    let mut text = format!(
-        "// Stands for {what} of {}.\n#include <splice/splice.h>\n\nusing namespace splice;\n\n",
-        kernel.function().name
-    );
-    text.extend(writer.helpers.iter().map(|helper| format!("{helper}\n")));
-    let arguments = || signature.takes.iter().chain(&signature.gives);
-    for argument in arguments() {
-        let about = match argument.kind {
-            Kind::Scalar(_) => writer.narrator.register(argument, binding),
-            _ => writer.narrator.argument(argument, &tiles_of(argument)),
-        };
-        text += &comment(&format!("{}: {about}.", argument.name), "");
     }
-    let unused = |(name, parameter): (&Argument, String)| match mentions(&writer.body, &name.name) {
-        true => parameter,
-        false => format!("[[maybe_unused]] {parameter}"),
-    };
-    let head = format!("__device__ void {}(", signature.name.value);
-    let parameters: Vec<_> = arguments().zip(signature.parameters()).map(unused).collect();
-    let separator = format!(",\n{:1$}", "", head.len());
-    let _ = write!(text, "{head}{}) {{\n{}}}\n", parameters.join(&separator), writer.body.trim_start_matches('\n'));
-    (text, writer.missing)
+    let what = writer.region(region, &results);
+
+    let name = &kernel.function().name;
+    let mut text =
+        format!("// Stands for {what} of {name}.\n#include <splice/splice.h>\n\nusing namespace splice;\n\n");
+    text.extend(writer.helpers.iter().map(|helper| format!("{helper}\n")));
+    (text + &legend + &function(signature, &writer.body), writer.missing)
 }
 
-/// Whether code, less its comments, holds a name.
-fn mentions(code: &str, name: &str) -> bool {
-    let lines = code.lines().filter(|line| !line.trim_start().starts_with("//"));
-    lines
-        .flat_map(|line| line.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_'))
-        .any(|word| word == name)
+/// None, unless its role is one of tiles.
+fn tiles_of(argument: &Argument, region: &Region<'_>, kernel: &Kernel<'_>) -> Vec<Tile> {
+    let Ok(Role::Tiles { matrix, phase, part }) = Role::parse(&argument.role) else { return Vec::new() };
+    let phase = phase.and_then(|number| kernel.phase(number).ok()).or(region.own_phase(matrix));
+    let all = phase.map(|phase| operand_tiles(kernel, phase, matrix).0).unwrap_or_default();
+    all[part.unwrap_or(0..all.len())].to_vec()
+}
+
+fn function(signature: &Signature, body: &str) -> String {
+    let code = body.lines().filter(|line| !line.trim_start().starts_with("//"));
+    let used: FxHashSet<_> = code.flat_map(cpp::words).collect();
+    let parameter = |(argument, given): (&Argument, bool)| {
+        let mark = if used.contains(&*argument.name) { "" } else { "[[maybe_unused]] " };
+        format!("{mark}{}", argument.declaration(given))
+    };
+    let head = format!("__device__ void {}(", signature.name.value);
+    let parameters: Vec<_> = signature.arguments().map(parameter).collect();
+    let separator = format!(",\n{}", " ".repeat(head.len()));
+    format!("{head}{}) {{\n{}}}\n", parameters.join(&separator), body.trim_start_matches('\n'))
 }
 
 struct Writer<'a> {
     kernel: &'a Kernel<'a>,
     narrator: Narrator<'a>,
+    scope: Scope<'a>,
     /// Functions that the body needs before it.
     helpers: Vec<String>,
     body: String,
     missing: Vec<String>,
-    /// The arrays in scope, with each tile's type and origins.
-    arrays: Vec<(String, Vec<Identity>)>,
-    /// The expression for each value in scope.
-    words: FxHashMap<Origin, String>,
 }
 
-type Identity = (String, Vec<Origin>);
-
 impl Writer<'_> {
-    fn identity(&self, tile: Tile) -> Identity {
-        (tile.cpp_type(self.kernel), tile.origins(self.kernel))
-    }
-
-    /// The words of a tile that hold one of its operands.
-    fn words_of(&self, tile: Tile, expression: &str, operand: usize) -> Vec<String> {
-        let (count, member) = (
-            tile.operand_bytes(self.kernel) as usize / 4,
-            if tile.cpp_type(self.kernel).starts_with("Array") { "" } else { ".word" },
-        );
-        (operand * count..(operand + 1) * count).map(|word| format!("{expression}{member}[{word}]")).collect()
-    }
-
-    fn know_tile(&mut self, expression: &str, tile: Tile) {
-        for (operand, origin) in tile.origins(self.kernel).into_iter().enumerate() {
-            let words = self.words_of(tile, expression, operand).join(", ");
-            self.words.entry(origin).or_insert(words);
+    /// Writes the body, and says what it stands for. `results` names the parameter for each phase whose D is given.
+    fn region(&mut self, region: &Region<'_>, results: &FxHashMap<usize, &str>) -> String {
+        if region.cut.phases.is_none() {
+            let lines = format!("lines {}-{}", self.kernel.line(region.first()), self.kernel.line(region.last()));
+            self.leave(format!("what {lines} do"));
+            return if region.whole { "the body".to_owned() } else { lines };
         }
-    }
-
-    fn know(&mut self, array: &str, tiles: &[Tile]) {
-        tiles.iter().enumerate().for_each(|(index, &tile)| self.know_tile(&format!("{array}[{index}]"), tile));
-        self.arrays.push((array.to_owned(), tiles.iter().map(|&tile| self.identity(tile)).collect()));
+        let mut effects = &region.replaced[..];
+        for phase in region.phases {
+            let before;
+            (before, effects) = effects.split_at(effects.partition_point(|&id| id < phase.first()));
+            self.note_effects(before);
+            self.phase(phase, results.get(&phase.number).copied());
+        }
+        self.note_effects(effects);
+        describe(region.phases)
     }
 
     fn leave(&mut self, what: String) {
@@ -133,50 +104,24 @@ impl Writer<'_> {
     }
 
     fn note_effects(&mut self, replaced: &[InstId]) {
-        let effects: Vec<_> = replaced.iter().filter(|&&id| !self.kernel.body[id].effects().is_removable()).collect();
-        for run in effects.chunk_by(|&&a, &&b| self.kernel.body[a].name() == self.kernel.body[b].name()) {
-            let first = *run[0];
-            self.leave(format!(
-                "{} `{}` from line {} on",
-                run.len(),
-                self.kernel.body[first].name(),
-                self.kernel.line(first)
-            ));
+        let (kernel, body) = (self.kernel, self.kernel.body);
+        let effects: Vec<_> = replaced.iter().copied().filter(|&id| !body[id].effects().is_removable()).collect();
+        for run in effects.chunk_by(|&a, &b| body[a].name() == body[b].name()) {
+            self.leave(format!("{} `{}` from line {} on", run.len(), body[run[0]].name(), kernel.line(run[0])));
         }
-    }
-
-    /// An expression for a tile, if every word of it is in scope.
-    fn tile(&self, tile: Tile) -> Option<String> {
-        let identity = self.identity(tile);
-        let mut elements =
-            self.arrays.iter().filter_map(|(name, all)| Some((name, all.iter().position(|it| *it == identity)?)));
-        if identity.1.iter().all(|origin| *origin == Origin::Constant(0)) {
-            return Some(format!("{}{{}}", identity.0));
-        }
-        if let Some((name, index)) = elements.next() {
-            return Some(format!("{name}[{index}]"));
-        }
-        let word = |origin: &Origin| match origin {
-            Origin::Constant(bits) if tile.operand_bytes(self.kernel) == 8 => {
-                Some(format!("{:#x}, {:#x}", *bits as u32, bits >> 32))
-            }
-            Origin::Constant(bits) => Some(format!("{bits:#x}")),
-            _ => self.words.get(origin).cloned(),
-        };
-        Some(format!("{}{{{{{}}}}}", identity.0, identity.1.iter().map(word).collect::<Option<Vec<_>>>()?.join(", ")))
     }
 
     /// The name of an array that holds one operand of a phase, declared if there is none yet.
     fn operand(&mut self, phase: &Phase, matrix: Matrix) -> String {
         let tiles = operand_tiles(self.kernel, phase, matrix).0;
-        let identities: Vec<_> = tiles.iter().map(|&tile| self.identity(tile)).collect();
-        if let Some((name, _)) = self.arrays.iter().find(|(_, known)| *known == identities) {
+        if let Some(name) = self.scope.array(&tiles) {
             return name.clone();
         }
-        let (role, ty) = (Role::tiles(matrix, Some(phase.number as u32)), &identities[0].0);
+        let (role, ty) = (Role::tiles(matrix, Some(phase.number as u32)), tiles[0].cpp_type(self.kernel));
         let (name, zero) = (role.to_string().to_lowercase(), format!("{ty}{{}}"));
-        let known: Vec<_> = tiles.iter().map(|&tile| self.tile(tile)).collect();
-        let unknown = tiles.iter().zip(&known).find(|pair| pair.1.is_none()).map(|pair| *pair.0);
+        let name = self.scope.fresh(name);
+        let known: Vec<_> = tiles.iter().map(|&tile| self.scope.tile(tile)).collect();
+        let unknown = known.iter().position(Option::is_none).map(|index| tiles[index]);
         if let Some(tile) = unknown {
             self.leave(format!("`{name}`, which is {}{}", self.narrator.operand(tile), self.narrator.lead_up(phase)));
         }
@@ -185,22 +130,18 @@ impl Writer<'_> {
             true => String::new(),
             false => format!("\n{}    ", wrapped(items.iter().map(String::as_str), "       ")),
         };
-        let _ = writeln!(
-            self.body,
-            "    {}{ty} {name}[{}] = {{{list}}};",
-            if unknown.is_some() { "" } else { "const " },
-            tiles.len()
-        );
-        self.know(&name, &tiles);
+        let qualifier = if unknown.is_some() { "" } else { "const " };
+        let _ = writeln!(self.body, "    {qualifier}{ty} {name}[{}] = {{{list}}};", tiles.len());
+        self.scope.add_array(&name, &tiles);
         name
     }
 
     /// `given` names the parameter for its D, if the function gives that.
-    fn phase(&mut self, phase: &Phase, given: Option<&String>) {
+    fn phase(&mut self, phase: &Phase, given: Option<&str>) {
         let (kernel, number) = (self.kernel, phase.number);
         let _ = writeln!(self.body, "\n    // Phase {number}: {} mma.{}.", phase.mmas.len(), kernel.form(phase));
         let results = operand_tiles(kernel, phase, Matrix::D).0;
-        let (d, count) = (given.cloned().unwrap_or_else(|| format!("d{number}")), results.len());
+        let (d, count) = (given.map_or_else(|| self.scope.fresh(format!("d{number}")), str::to_owned), results.len());
         let [c_type, d_type] =
             [Matrix::C, Matrix::D].map(|matrix| Tile { mma: phase.first(), matrix }.cpp_type(kernel));
         if given.is_none() {
@@ -215,7 +156,7 @@ impl Writer<'_> {
         if d_type.starts_with("TileD") {
             let _ = writeln!(self.body, "    SPLICE_FOR(i, {count}) tap({number}, i, {d}[i]);");
         }
-        self.know(&d, &results);
+        self.scope.add_array(&d, &results);
     }
 
     fn as_loop(&mut self, phase: &Phase, d: &str) {
@@ -229,8 +170,10 @@ impl Writer<'_> {
             let _ = writeln!(self.body, "    constexpr MmaStep {table}[] = {{\n{rows}    }};");
             (format!("SPLICE_FOR(i, {}) ", steps.len()), ["a", "b", "tile"].map(|field| format!("{table}[i].{field}")))
         });
-        let (multiply, gap) =
-            (self.multiplier(phase.first()), if head.len() > 40 || i.contains('.') { "\n        " } else { " " });
+        let (multiply, gap) = (
+            self.multiplier(phase.first()),
+            if head.len() > SHORT_HEAD || i.contains('.') { "\n        " } else { " " },
+        );
         let head = if head.is_empty() { String::new() } else { format!("{}{gap}", head.trim_end()) };
         let _ = writeln!(self.body, "    {head}{d}[{k}] = {multiply}({a}[{i}], {b}[{j}], {d}[{k}]);");
     }
@@ -240,14 +183,14 @@ impl Writer<'_> {
         for (index, (&mma, chain)) in phase.mmas.iter().zip(chains).enumerate() {
             let operands = [Matrix::A, Matrix::B, Matrix::C].map(|matrix| {
                 let tile = Tile { mma, matrix };
-                self.tile(tile).unwrap_or_else(|| {
+                self.scope.tile(tile).unwrap_or_else(|| {
                     self.leave(format!("for line {}, {}", self.kernel.line(mma), self.narrator.operand(tile)));
                     format!("{}{{}}", tile.cpp_type(self.kernel))
                 })
             });
             let (multiply, sum) = (self.multiplier(mma), format!("sum{}_{index}", phase.number));
             let _ = writeln!(self.body, "    const auto {sum} = {multiply}({});", operands.join(", "));
-            self.know_tile(&sum, Tile { mma, matrix: Matrix::D });
+            self.scope.add_tile(&sum, Tile { mma, matrix: Matrix::D });
             if phase.tiles[chain].last() == mma {
                 let _ = writeln!(self.body, "    {d}[{chain}] = {sum};");
             }

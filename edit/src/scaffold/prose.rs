@@ -1,10 +1,11 @@
 //! A scaffold's comments: what each argument is, and where the original gets it.
 
-use crate::cut::Binding;
 use crate::cut::tiles::Tile;
+use crate::cut::{Binding, Value};
 use crate::kernel::{Kernel, source_name};
 use crate::recipe::Matrix;
 use crate::signature::{Argument, Kind};
+use rustc_hash::FxHashMap;
 use splice_ptx::{Phase, PhaseMap, PhaseSummary, Word};
 
 const WIDTH: usize = 120;
@@ -27,13 +28,17 @@ pub(super) fn wrapped<'w>(words: impl IntoIterator<Item = &'w str>, start: &str)
 
 pub(super) struct Narrator<'a> {
     kernel: &'a Kernel<'a>,
+    binding: &'a Binding<'a>,
     map: PhaseMap,
+    /// A value of each argument that has registers, by the argument's name.
+    values: FxHashMap<&'a str, &'a Value>,
 }
 
 impl<'a> Narrator<'a> {
     /// With the shape of the launch's blocks, addresses are told in lanes and warps.
-    pub fn new(kernel: &'a Kernel<'a>, block: Option<[u32; 3]>) -> Self {
-        Self { kernel, map: PhaseMap::new(kernel.module, kernel.id, block) }
+    pub fn new(kernel: &'a Kernel<'a>, binding: &'a Binding<'a>, block: Option<[u32; 3]>) -> Self {
+        let values = binding.taken().chain(binding.given()).map(|(argument, value)| (&*argument.name, value)).collect();
+        Self { kernel, binding, map: PhaseMap::new(kernel.module, kernel.id, block), values }
     }
 
     fn summary(&self, tile: Tile) -> &PhaseSummary {
@@ -41,19 +46,14 @@ impl<'a> Narrator<'a> {
     }
 
     /// `tiles` are the argument's, if it has any.
-    pub fn argument(&self, argument: &Argument, tiles: &[Tile]) -> String {
+    pub fn argument(&self, argument: &Argument, given: bool, tiles: &[Tile]) -> String {
         let kernel = self.kernel;
         let Some(&tile) = tiles.first() else {
-            if let Kind::Shared { .. } = argument.kind {
-                return "a shared array of the kernel's, for `pointer<T>()`".to_owned();
-            }
-            let (offsets, _) = kernel.module.parameter_layout(kernel.id);
-            let sizes = kernel.function().parameters.iter().map(|&parameter| kernel.module.storage(parameter).size());
-            let fields: Vec<_> = sizes.zip(offsets).map(|(size, offset)| format!("{size} bytes at {offset}")).collect();
-            return format!(
-                "the parameters ({}), for `get<T, OFFSET>()` and `pointer<T, OFFSET>()`",
-                fields.join(", ")
-            );
+            return match argument.kind {
+                Kind::Scalar(_) => self.register(argument, given),
+                Kind::Shared { .. } => "a shared array of the kernel's, for `pointer<T>()`".to_owned(),
+                _ => self.parameters(),
+            };
         };
         let order = match tile.matrix {
             Matrix::A | Matrix::B => "in order of first use",
@@ -68,18 +68,29 @@ impl<'a> Narrator<'a> {
     }
 
     /// A register that crosses on its own: where the region first reads it, or last writes it.
-    pub fn register(&self, argument: &Argument, binding: &Binding<'_>) -> String {
-        let (kernel, region) = (self.kernel, &binding.region);
-        let is_it = |pair: &(&Argument, _)| std::ptr::eq(pair.0, argument);
-        let first_read = binding.taken().find(is_it).and_then(|(_, value)| {
-            region.instructions.iter().find(|&id| kernel.body[id].reads().any(|it| it == value.register))
+    fn register(&self, argument: &Argument, given: bool) -> String {
+        let (kernel, region) = (self.kernel, &self.binding.region);
+        let found = self.values.get(&*argument.name).and_then(|value| match given {
+            true => Some(("written", *value.writers.last()?)),
+            false => {
+                Some(("first read", *kernel.flow.readers(value.register).iter().find(|&&id| region.contains(id))?))
+            }
         });
-        let last_write = binding.given().find(is_it).and_then(|(_, value)| value.writers.last().copied());
-        let found = first_read.map(|id| ("first read", id)).or(last_write.map(|id| ("written", id)));
         found.map_or_else(
             || argument.role.clone(),
             |(how, id)| format!("{}, {how} at line {} by `{}`", argument.role, kernel.line(id), kernel.text(id)),
         )
+    }
+
+    fn parameters(&self) -> String {
+        let module = self.kernel.module;
+        let (offsets, _) = module.parameter_layout(self.kernel.id);
+        let field = |(&parameter, offset)| match module.storage(parameter) {
+            storage if storage.is_array => format!("{} bytes at {offset}", storage.size()),
+            storage => format!("{} at {offset}", storage.ty),
+        };
+        let fields: Vec<_> = self.kernel.function().parameters.iter().zip(offsets).map(field).collect();
+        format!("the parameters ({}), for `get<T, OFFSET>()` and `pointer<T, OFFSET>()`", fields.join(", "))
     }
 
     /// The lines between a phase and the one before it.
@@ -103,7 +114,7 @@ impl<'a> Narrator<'a> {
         let (origin, opcodes): (_, Vec<_>) = (input.origin(), input.through.keys().map(String::as_str).collect());
         match (first_load, origin.strip_prefix('~')) {
             (Some(address), _) => {
-                let arrays = self.kernel.shared_arrays().into_iter();
+                let arrays = self.kernel.shared_arrays.iter();
                 let address =
                     arrays.fold(address.text.clone(), |text, it| text.replace(&it.name, source_name(&it.name)));
                 format!("{name}, loaded from `{address}` on")

@@ -145,6 +145,20 @@ fn a_function_may_give_a_later_operand_and_take_registers() {
 }
 
 #[test]
+fn the_user_s_macros_reach_neither_the_library_nor_the_glue() {
+    let mlp = Mlp::new();
+    let macros = ["F", "I", "N", "P", "R", "T"].map(|name| format!("#define {name} 4\n")).concat();
+    let hip = "using namespace splice;
+        template <int Count> __device__ void step(const TileA<e4m3, 16, 32>& a, const TileB<e4m3, 32> (&b)[Count],
+                                                  const TileD<f16> (&c)[N], TileD<f16> (&d)[N]) {
+            SPLICE_FOR(n, N) d[n] = mma(a, b[n], c[n]);
+        }";
+    mlp.write("macros.hip", format!("{macros}#include <splice/splice.h>\n{hip}"));
+    let edits = cut("macros.hip", "step<TILES>", "phases = 2");
+    mlp.apply_edits(&format!("{edits}[defines]\nTILES = 4\nvalue0 = 1")).exits(0).says("MATCH");
+}
+
+#[test]
 fn fast_numerics_hold_for_a_chain_too() {
     let mlp = Mlp::new();
     let hip = "#include \"mlp.h\"

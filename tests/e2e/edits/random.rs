@@ -5,7 +5,7 @@ use fastrand::Rng;
 use splice_edit::{Scaffold, Wanted};
 use splice_ptx::Module;
 use splice_support::Source;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 const REGISTERS: usize = 44;
 /// Registers mostly keep to one use, as they do in real kernels.
@@ -83,31 +83,65 @@ fn kernel(seed: u64) -> String {
 }
 
 /// `SPLICE_SEEDS` asks for a longer run.
-#[test]
-fn a_complete_scaffold_matches() {
-    let count = std::env::var("SPLICE_SEEDS").map_or(6, |count| count.parse().unwrap());
-    let scratch = Scratch::new();
+fn seeds(usual: u64) -> Range<u64> {
+    0..std::env::var("SPLICE_SEEDS").map_or(usual, |count| count.parse().unwrap())
+}
+
+/// Writes a launch file for `k.ptx`.
+fn launch(scratch: &Scratch) {
     let mut rng = Rng::with_seed(1);
     scratch.write("in.bin", (0..8192).map(|_| rng.u8(..)).collect::<Vec<_>>());
     let launch = "module = \"k.ptx\"\nbuffers.in.file = \"in.bin\"\nbuffers.out.size = 8192\n[[launch]]\nkernel = \"k\"
         grid = [1, 1, 1]\nblock = [32, 1, 1]\nargs = [{ ptr = \"in\" }, { ptr = \"out\" }]";
+    scratch.write("launch.toml", launch);
+}
+
+/// Each call is placed among the steps that the calls before it have moved.
+#[test]
+fn several_complete_scaffolds_match_together() {
+    let scratch = Scratch::new();
+    launch(&scratch);
+    for seed in seeds(3) {
+        let text = kernel(seed);
+        let module = Module::parse(Source::new(scratch.write("k.ptx", &text), &text)).unwrap();
+        let (mut recipe, mut first) = ("launch = \"launch.toml\"\n".to_owned(), 1);
+        while first <= PHASES {
+            let (last, scaffold) = (first..=first + 1)
+                .rev()
+                .find_map(|last| Some((last, complete_scaffold(&module, first..=last, &scratch)?)))
+                .unwrap_or_else(|| panic!("seed {seed}"));
+            let tables = scaffold.recipe.text();
+            recipe += &tables[tables.find("[[replace]]").unwrap()..tables.find("[pin]").unwrap()];
+            first = last + 1;
+        }
+        let ran = splice(["apply", &scratch.write("all.toml", &recipe), "--out", &scratch.path("out")]);
+        assert_eq!(ran.status, 0, "seed {seed}\n{text}{recipe}{}{}", ran.stdout, ran.stderr);
+    }
+}
+
+/// The scaffold of some phases, with its files written, if it leaves nothing to write.
+fn complete_scaffold(module: &Module, phases: RangeInclusive<usize>, scratch: &Scratch) -> Option<Scaffold> {
     let mut wanted = Wanted::default();
     wanted.folder = scratch.path("").into();
-    wanted.launch = Some(scratch.write("launch.toml", launch).into());
+    wanted.launch = Some(scratch.path("launch.toml").into());
+    wanted.phases = Some(format!("{}-{}", phases.start(), phases.end()));
+    let scaffold = Scaffold::new(module, &wanted).ok().filter(|scaffold| scaffold.missing.is_empty())?;
+    [&scaffold.recipe, &scaffold.hip].iter().for_each(|file| std::fs::write(file.path(), file.text()).unwrap());
+    Some(scaffold)
+}
+
+#[test]
+fn a_complete_scaffold_matches() {
+    let scratch = Scratch::new();
+    launch(&scratch);
     let mut moved = 0;
-    for seed in 0..count {
+    for seed in seeds(6) {
         let text = kernel(seed);
         let module = Module::parse(Source::new(scratch.write("k.ptx", &text), &text)).unwrap();
         // The widest range that leaves nothing to write. One phase alone should always do.
-        let ranges = (0..PHASES)
-            .rev()
-            .flat_map(|more| (1..=PHASES - more).map(move |first| format!("{first}-{}", first + more)));
-        let mut scaffolds = ranges.filter_map(|phases| {
-            wanted.phases = Some(phases);
-            Scaffold::new(&module, &wanted).ok()
-        });
-        let scaffold = scaffolds.find(|scaffold| scaffold.missing.is_empty()).unwrap_or_else(|| panic!("seed {seed}"));
-        [&scaffold.recipe, &scaffold.hip].iter().for_each(|file| std::fs::write(file.path(), file.text()).unwrap());
+        let mut ranges = (0..PHASES).rev().flat_map(|more| (1..=PHASES - more).map(move |first| first..=first + more));
+        let scaffold = ranges.find_map(|phases| complete_scaffold(&module, phases, &scratch));
+        let scaffold = scaffold.unwrap_or_else(|| panic!("seed {seed}"));
         let ran = splice(["apply", scaffold.recipe.path().to_str().unwrap(), "--out", &scratch.path("out")]);
         assert_eq!(
             ran.status,

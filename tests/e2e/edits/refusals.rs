@@ -80,7 +80,13 @@ fn a_function_that_is_missing_or_has_another_signature() {
     let mlp = Mlp::new();
     let expected = "void second_step(const TileA<e4m3, 16, 32> (&a)[1], const TileB<e4m3, 32> (&b)[4], \
                     const TileD<f16> (&c)[4], TileD<f16> (&d)[4])";
-    refused(&mlp, &cut("phase.hip", "second_stop", "phases = 2"), 4, &["has no function `second_stop`"]);
+    refused(
+        &mlp,
+        &cut("phase.hip", "second_stop", "phases = 2"),
+        4,
+        &["no function `second_stop`; did you mean `second_step`?"],
+    );
+    refused(&mlp, &cut("each.hip", "any_phse", "phases = 2\neach = true"), 4, &["did you mean `any_phase`?"]);
     let right = mlp.read("phase.hip");
     for (old, new, cause) in [
         ("(&b)[4]", "(&b)[8]", "parameter 2 is `B`, and must be a reference to an array of 4 TileB<e4m3, 32>"),
@@ -126,7 +132,12 @@ fn misspelt_keys_roles_and_names() {
     refused(&mlp, &any("phases = 2\nowns = [\"store\"]"), 6, &["did you mean `stores`?"]);
     refused(&mlp, "kernel = \"mpl\"", 2, &["did you mean `mlp`?"]);
     refused(&mlp, "arch = \"gfx1200\"", 2, &["did you mean `gfx1201`?"]);
-    refused(&mlp, &cut("phases.hip", "f", "phases = 2"), 3, &["phases.hip: cannot read"]);
+    refused(&mlp, &cut("phases.hip", "f", "phases = 2"), 3, &["phases.hip: cannot read", "did you mean `phase.hip`?"]);
+    refused(&mlp, &cut(".", "f", "phases = 2"), 3, &["it is not a file"]);
+    refused(&mlp, "include = [\"mlp.h\"]", 2, &["it is not a folder"]);
+    refused(&mlp, &any("phases = \"al\""), 5, &["did you mean `all`?"]);
+    refused(&mlp, &any("phases = 1\nfrom = \"strat\""), 6, &["did you mean `start`?"]);
+    refused(&mlp, &any("phases = 2\ntakes = [\"%pp1\"]"), 6, &["did you mean `%p1`?"]);
     let call = "[[call]]\ninstruction = \"max.f16\"\nsource = \"phase.hip\"\nfunction = \"f\"";
     refused(&mlp, call, 3, &["did you mean `max.f16x2`?"]);
 }
@@ -192,7 +203,6 @@ fn a_recipe_cannot_reach_the_command_line_of_clang() {
         cut(name, "second_step", "phases = 2")
     ))
     .exits(0);
-    assert!(
-        !mlp.read("out/manifest.json").split("\"flags\"").nth(1).unwrap().split(']').next().unwrap().contains("touch")
-    );
+    let manifest: serde_json::Value = serde_json::from_str(&mlp.read("out/manifest.json")).unwrap();
+    assert!(manifest["flags"].is_array() && !manifest["flags"].to_string().contains("touch"));
 }

@@ -41,6 +41,47 @@ fn any_other_builds_and_says_what_is_left() {
 }
 
 #[test]
+fn edges_beyond_the_phases_hand_over_the_stores_there() {
+    let scratch = Scratch::new();
+    let new = ["new", "recipes/mlp/kernel.ptx", "--phases", "4", "--to", "end", "-o", &scratch.path("")];
+    splice(new).exits(0).says("left to write: 1 `st.global");
+    let recipe = std::fs::read_to_string(scratch.path("phase4.toml")).unwrap();
+    assert!(recipe.contains("gives    = []\nowns     = [\"stores\"]\n"), "{recipe}");
+}
+
+#[test]
+fn a_name_or_a_launch_file_that_cannot_work_is_refused_at_once() {
+    let scratch = Scratch::new();
+    let new = ["new", "recipes/mlp/kernel.ptx", "--phases", "4", "-o", &scratch.path("port")];
+    for (option, words) in [
+        (["--name", "float"], "such as `float_`"),
+        (["--name", "my-port"], "such as `my_port`"),
+        (["--launch", "recipes/swin/small.toml"], "never launches `mlp`"),
+    ] {
+        splice(new.iter().chain(&option)).exits(2).says(words);
+    }
+    assert!(!std::path::Path::new(&scratch.path("port")).exists());
+}
+
+#[test]
+fn odd_register_names_and_an_operand_made_partly_in_the_region_give_scaffolds_that_build() {
+    let scratch = Scratch::new();
+    let mma = "mma.sync.aligned.m16n8k16.row.col.s32.s8.s8.s32 {d0, d1, d2, d3}, {%for, %7}, {%R}, {d0, d1, d2, d3};";
+    let module = format!(
+        ".version 8.4\n.target sm_89\n.address_size 64\n.entry k(.param .u64 data) {{
+        .reg .b32 d<4>, %for, %7, %R, R; .reg .b64 at; .shared .align 4 .b32 a2[1];
+        ld.param.u64 at, [data]; ld.global.v4.b32 {{d0, d1, d2, d3}}, [at]; ld.global.v4.b32 {{%for, %7, %R, R}}, [at+16];
+        {mma} mad.lo.s32 R, %7, %R, R; lop3.b32 %for, %for, d0, R, 1; st.shared.b32 [a2], R; bar.sync 0; {mma}
+        st.global.v4.b32 [at], {{d0, d1, d2, d3}}; ret; }}"
+    );
+    let (module, port) = (scratch.write("k.ptx", module), scratch.path(""));
+    for region in [&["--phases", "1-2", "--to", "^st.global"][..], &["--from", "^mad", "--to", "^lop3"]] {
+        splice(["new", &module, "-o", &port, "--name", "port", "--force"].iter().chain(region)).exits(0);
+        assert_eq!(splice(["apply", &scratch.path("port.toml"), "--out", &scratch.path("out")]).exits(0).stderr, "");
+    }
+}
+
+#[test]
 fn a_scaffold_of_the_swin_block_explains_its_tiles_and_names_no_register() {
     let scratch = Scratch::new();
     let new = ["new", "recipes/swin/kernel.ptx", "--phases", "9-10", "-o", &scratch.path("")];

@@ -73,7 +73,7 @@ fn files_as_people_save_them_give_the_same_candidate() {
     mlp.write("dossier été/several.hip", "");
     let recipe =
         mlp.read("several.toml").replace("\"several.hip\"", "'dossier été\\several.hip'").replace("= 4", "= 0x4");
-    let recipe = format!("arch = \"GFX1201\" # café\n{}", recipe.replace("1-2", " 1 - 2 ").trim_end());
+    let recipe = format!("arch = \"GFX1201\" # café\n{}", recipe.replace("1-2", " 0x1 - 0_2 ").trim_end());
     let crlf = recipe.replace('\n', "\r\n");
     let saved = [
         format!("\u{feff}{crlf}\0\0").into_bytes(),

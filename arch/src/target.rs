@@ -51,6 +51,8 @@ pub struct Facts {
     pub round_mode_instruction: bool,
     /// Whether software has to wait between a transcendental instruction and a use of its result.
     pub transcendental_hazard: bool,
+    /// Whether the counter of cycles has so few bits that it wraps many times in a second.
+    pub short_cycle_counter: bool,
     /// Whether a mode decides if a signalling NaN wins a minimum or maximum. With no such mode, it never wins.
     pub ieee_mode: bool,
     /// Whether one vector instruction shifts a 64-bit value and adds another.
@@ -82,6 +84,7 @@ impl Arch {
                 mixed_sign_dot: true,
                 round_mode_instruction: true,
                 transcendental_hazard: false,
+                short_cycle_counter: false,
                 ieee_mode: false,
                 shift_add_64: false,
                 preloads_arguments: false,
@@ -102,6 +105,7 @@ impl Arch {
                 mixed_sign_dot: true,
                 round_mode_instruction: true,
                 transcendental_hazard: true,
+                short_cycle_counter: true,
                 ieee_mode: true,
                 shift_add_64: false,
                 preloads_arguments: false,
@@ -122,6 +126,7 @@ impl Arch {
                 mixed_sign_dot: false,
                 round_mode_instruction: false,
                 transcendental_hazard: true,
+                short_cycle_counter: false,
                 ieee_mode: true,
                 shift_add_64: true,
                 preloads_arguments: true,

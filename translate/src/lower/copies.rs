@@ -18,7 +18,7 @@ pub(super) struct AsyncCopy<'u> {
     from: Value<'u>,
     bytes: u32,
     extent: Extent<'u>,
-    pub line: u32,
+    line: u32,
 }
 
 impl<'u> AsyncCopy<'u> {

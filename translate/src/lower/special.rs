@@ -5,6 +5,13 @@ use crate::llvm::{I32, I64, Value};
 use crate::survey::RESERVED_BYTES;
 use splice_ptx::{Axis, Special};
 
+/// Of `group_segment_size` in an HSA dispatch packet.
+const LDS_SIZE_OFFSET: u32 = 28;
+/// Of the steady counter, which runs at 100 MHz.
+const NANOSECONDS_PER_TICK: u32 = 10;
+/// What a tick of that counter stands for where cycles cannot be counted: a clock of 2.5 GHz.
+const CYCLES_PER_TICK: u32 = 25;
+
 impl<'u> Lowering<'u> {
     pub(super) fn lane(&self) -> Value<'u> {
         self.warp("lane", I32, &[])
@@ -31,11 +38,13 @@ impl<'u> Lowering<'u> {
     }
 
     pub(super) fn special(&self, special: Special) -> Value<'u> {
-        /// Of `group_segment_size` in an HSA dispatch packet.
-        const LDS_SIZE_OFFSET: u32 = 28;
-        const NANOSECONDS_PER_TICK: u32 = 10;
         let read = |name: &str| self.unit.intrinsic(name, &[], &[]);
         let time = || read("llvm.readsteadycounter") * NANOSECONDS_PER_TICK;
+        // A loop that waits for more cycles than a short counter holds would never end.
+        let cycles = || match self.arithmetic.facts.short_cycle_counter {
+            true => read("llvm.readsteadycounter") * CYCLES_PER_TICK,
+            false => read("llvm.readcyclecounter"),
+        };
         match special {
             Special::Tid(axis) => self.warp(&format!("tid.{axis}"), I32, &[]),
             Special::Ntid(axis) => self.warp(&format!("ntid.{axis}"), I32, &[]),
@@ -49,8 +58,8 @@ impl<'u> Lowering<'u> {
             Special::LaneMaskLe => !(self.word(!1) << self.lane()),
             Special::LaneMaskGe => self.word(!0) << self.lane(),
             Special::LaneMaskGt => self.word(!1) << self.lane(),
-            Special::Clock | Special::Clock64 => read("llvm.readcyclecounter"),
-            Special::ClockHi => read("llvm.readcyclecounter") >> 32,
+            Special::Clock | Special::Clock64 => cycles(),
+            Special::ClockHi => cycles() >> 32,
             Special::GlobalTimer | Special::GlobalTimerLo => time(),
             Special::GlobalTimerHi => time() >> 32,
             Special::TotalSmemSize | Special::AggrSmemSize => {

@@ -15,22 +15,24 @@ const MOST_INITIALISED_BYTES: u64 = 256 << 20;
 /// LLVM aligns a shared variable for the widest access that fits in it.
 const WIDEST_ACCESS: u64 = 16;
 
-/// Bytes of memory, and the largest of the things that take them, which is the one to blame.
+/// The memory that some things take together.
 #[derive(Clone, Copy, Default)]
 struct Need {
     bytes: u64,
-    largest: (u64, Span),
+    /// The place of the largest of them, and its bytes.
+    culprit: Span,
+    culprit_bytes: u64,
 }
 
 impl Need {
     fn new(bytes: u64, span: Span) -> Self {
-        Self { bytes, largest: (bytes, span) }
+        Self { bytes, culprit: span, culprit_bytes: bytes }
     }
 
     fn total(needs: impl IntoIterator<Item = Self>) -> Self {
         needs.into_iter().fold(Self::default(), |sum, next| Self {
             bytes: sum.bytes.saturating_add(next.bytes),
-            largest: std::cmp::max_by_key(next.largest, sum.largest, |it| it.0),
+            ..if next.culprit_bytes > sum.culprit_bytes { next } else { sum }
         })
     }
 }
@@ -44,14 +46,14 @@ pub(super) fn beyond_limits(program: &Program<'_>, roots: &[FuncId], reached: &[
             (Space::Shared, "too much shared memory", shared.limit, shared.need_if_near_limit(root)),
             (Space::Local, "too much local memory", MOST_LOCAL_BYTES, stacks[&Node::Function(root)]),
         ];
-        for (space, feature, limit, Need { bytes, largest }) in needs.into_iter().filter(|it| it.3.bytes > it.2) {
-            findings.push(Finding {
+        for (space, feature, limit, Need { bytes, culprit, .. }) in needs {
+            findings.extend((bytes > limit).then(|| Finding {
                 node: Some(Node::Function(root)),
-                span: largest.1,
+                span: culprit,
                 feature,
-                message: format!("the kernel needs {bytes} bytes of {space} memory, and {arch} has {limit}"),
+                message: format!("the kernel needs {bytes} bytes of {space} memory; the limit on {arch} is {limit}"),
                 help: "that counts what it calls, and the padding of each variable to its alignment",
-            });
+            }));
         }
     }
     findings
@@ -62,11 +64,11 @@ pub(super) fn initialised_data(module: &Module) -> Option<Finding> {
         let mut initializers = variable.initializer.iter();
         is_data(variable) && initializers.any(|it| !it.relocations.is_empty() || it.bytes.iter().any(|&byte| byte != 0))
     };
-    let Need { bytes, largest } =
+    let Need { bytes, culprit, .. } =
         Need::total(module.variables.iter().filter(is_stored).map(|it| Need::new(it.storage.size(), it.span)));
     (bytes > MOST_INITIALISED_BYTES).then(|| Finding {
         node: None,
-        span: largest.1,
+        span: culprit,
         feature: "too much initialised memory",
         message: format!("the variables with initialisers have {bytes} bytes; the limit is {MOST_INITIALISED_BYTES}"),
         help: "a variable with no initialiser starts as zeros, and takes no room in the code object",
@@ -140,8 +142,9 @@ impl<'p> SharedMemory<'p> {
         let bytes = |variable: &Variable| {
             let size = variable.storage.size();
             if variable.is_dynamic_shared() {
-                // It starts at a multiple of this, which the limit is too unless it is smaller.
-                return Some(self.program.dynamic_alignment.into()).filter(|&it| it > self.limit).unwrap_or(0);
+                // Padding up to it fits wherever the rest does, unless its alignment alone is too much.
+                let padding = u64::from(self.program.dynamic_alignment);
+                return if padding > self.limit { padding } else { 0 };
             }
             size.next_multiple_of(size.next_power_of_two().min(WIDEST_ACCESS).max(variable.storage.align.into()))
         };

@@ -48,7 +48,7 @@ fn block(text: &str) -> Result<[u32; 3]> {
 pub fn run(arguments: Arguments, console: &Console) -> Result<Status> {
     let module = Module::read(&arguments.file)?;
     let function = choose(&module, arguments.kernel.as_deref())?;
-    let map = PhaseMap::new(&module, function, arguments.block);
+    let map = PhaseMap::focused(&module, function, arguments.block, arguments.phase.clone().unwrap_or(1..=usize::MAX));
     let (first, last) = arguments.phase.unwrap_or(1..=map.phases.len()).into_inner();
     let Some(shown) = map.phases.get(first - 1..last) else {
         let cause = format!("`{}` has no phase {last}; it has {}", map.function, map.phases.len());

@@ -5,7 +5,8 @@ mod display;
 mod indices;
 mod sum;
 
-use crate::{Base, Def, DefUse, Effects, FuncId, InstId, Instruction, IntOp, Module, Op};
+use crate::flow::Value;
+use crate::{Base, BlockId, Def, DefUse, Effects, FuncId, InstId, Instruction, IntOp, Module, Op};
 use crate::{Operand, Parameter, RegId, Space, Spaces, Symbol, Type, VarId};
 use compute::compute;
 use indices::Indices;
@@ -26,6 +27,8 @@ pub struct Addresses<'a> {
     written: FxHashMap<(InstId, RegId), Option<Sum>>,
     /// The writes that the last attempt needed and did not find in `written`.
     missing: Vec<(InstId, RegId)>,
+    /// The answers of [`Self::two_writers`].
+    pairs: FxHashMap<(RegId, Value), Option<[InstId; 2]>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,7 +52,8 @@ impl<'a> Addresses<'a> {
             Parameter::Register(..) => None,
         });
         let indices = Indices::new(block.or(module[function].tuning.required_threads));
-        Self { module, flow, indices, offsets: offsets.collect(), written: Default::default(), missing: Vec::new() }
+        let (written, missing, pairs) = Default::default();
+        Self { module, flow, indices, offsets: offsets.collect(), written, missing, pairs }
     }
 
     /// The first address of an instruction, if it has one.
@@ -61,7 +65,7 @@ impl<'a> Addresses<'a> {
     }
 
     /// The address that a `cp.async` reads.
-    pub fn source_of(&mut self, copy: InstId) -> Option<Address> {
+    pub(crate) fn source_of(&mut self, copy: InstId) -> Option<Address> {
         let instruction = Some(&self.flow.body()[copy]).filter(|it| it.op() == Op::CpAsync)?;
         self.describe(copy, &instruction.sources()[1], instruction.effects().loads)
     }
@@ -105,14 +109,22 @@ impl<'a> Addresses<'a> {
     }
 
     fn register(&mut self, at: InstId, register: RegId) -> Sum {
-        let writes = self.flow.reaching(at, register);
-        let known = match writes[..] {
-            [Def::At(only)] => self.written_by(only, register),
-            [Def::At(start), Def::At(step)] => self.induction(register, start, step),
-            _ => None,
+        let value = self.flow.value(at, register);
+        let known = match value {
+            Value::Only(Def::At(only)) => self.written_by(only, register),
+            _ => self.two_writers(register, value).and_then(|[start, step]| self.induction(register, start, step)),
         };
-        let first = writes.iter().find_map(|def| if let Def::At(id) = *def { Some(id) } else { None });
-        known.unwrap_or_else(|| Factor::Register(register, first).into())
+        known.unwrap_or_else(|| Factor::Register(register, value).into())
+    }
+
+    /// The writes that a value comes from, in order, if there are just two.
+    fn two_writers(&mut self, register: RegId, value: Value) -> Option<[InstId; 2]> {
+        *self.pairs.entry((register, value)).or_insert_with(|| {
+            match self.flow.defs(register, value).take(3).collect::<Vec<_>>()[..] {
+                [Def::At(a), Def::At(b)] => Some([a.min(b), a.max(b)]),
+                _ => None,
+            }
+        })
     }
 
     /// The value of a register that is set once and then advanced by the same amount on each trip of a loop.
@@ -129,19 +141,25 @@ impl<'a> Addresses<'a> {
         else {
             return None;
         };
-        let is_invariant =
-            |it| self.flow.writers(it).iter().all(|&writer| self.flow.precedes(writer, start) || !self.in_loop(writer));
         let is_each_trip = add <= step && cfg.block_of(add) == cfg.block_of(step);
-        let continues = *from == register && self.flow.reaching(add, register) == [Def::At(start), Def::At(step)];
-        if !is_each_trip || !continues || !by.registers().all(is_invariant) {
+        let continues =
+            *from == register && self.two_writers(register, self.flow.value(add, register)) == Some([start, step]);
+        if !is_each_trip || !continues || !by.registers().all(|it| self.is_invariant(it, start, add)) {
             return None;
         }
         let (first, by) = (self.written_by(start, register), self.operand(add, by, ty));
         first?.plus(&by?.times(&Factor::Trips(step).into())?)
     }
 
-    fn in_loop(&self, id: InstId) -> bool {
-        self.flow.cfg().in_loop(self.flow.cfg().block_of(id))
+    /// Whether `register` is the same on every trip that runs `add`, in the loop that is entered after `start`.
+    fn is_invariant(&self, register: RegId, start: InstId, add: InstId) -> bool {
+        let (cfg, value) = (self.flow.cfg(), self.flow.value(add, register));
+        let made_in = match value {
+            Value::Only(Def::Entry) => BlockId::ENTRY,
+            Value::Only(Def::At(writer)) | Value::Guarded(writer) => cfg.block_of(writer),
+            Value::Merged(block) => block,
+        };
+        !cfg.in_loop(made_in) || value == self.flow.value(start, register)
     }
 
     fn operand(&mut self, at: InstId, operand: &Operand, ty: Type) -> Option<Sum> {

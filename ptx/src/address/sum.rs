@@ -4,6 +4,7 @@
 //! is a plain sum, and the xor of such bits is one too, which is what a swizzle needs. Arithmetic is taken not to
 //! overflow. An operation whose result is no such sum gives `None`.
 
+use crate::flow::Value;
 use crate::{InstId, RegId, Special, VarId};
 use std::collections::BTreeMap;
 
@@ -21,8 +22,8 @@ pub enum Factor {
     Special(Special),
     /// How many earlier trips of a loop have run this instruction, its step.
     Trips(InstId),
-    /// A register's value, and the first instruction that may have written it.
-    Register(RegId, Option<InstId>),
+    /// One of the values that a register holds in turn.
+    Register(RegId, Value),
 }
 
 /// The product of `factors` and, unless it is empty, of the xor of the index bits in `parity`.

@@ -1,6 +1,6 @@
 //! Basic blocks and the edges between them.
 
-use crate::{BlockId, Body, InstId, InstRange, LabelId, LabelKind, Op};
+use crate::{BlockId, Body, InstId, InstRange, Op};
 use std::ops::Index;
 
 /// Blocks end after a branch, `ret`, `exit` or `trap`, guarded or not, and before a label that is branched to.
@@ -12,7 +12,6 @@ pub struct Cfg {
     blocks: Vec<Block>,
     /// For each instruction, and for the end of the body.
     block_of: Vec<BlockId>,
-    order: Vec<BlockId>,
 }
 
 #[derive(Clone, Debug)]
@@ -42,7 +41,7 @@ impl Cfg {
             }
         }
         let starts: Vec<_> = [0].into_iter().chain((0..=count).filter(|&index| leads[index])).collect();
-        let mut cfg = Self { blocks: Vec::with_capacity(starts.len()), block_of: Vec::new(), order: Vec::new() };
+        let mut cfg = Self { blocks: Vec::with_capacity(starts.len()), block_of: Vec::new() };
         for (index, &start) in starts.iter().enumerate() {
             let end = starts.get(index + 1).copied();
             cfg.block_of.resize(end.unwrap_or(count + 1), BlockId::new(index));
@@ -57,22 +56,40 @@ impl Cfg {
             });
         }
         cfg.connect(body);
-        cfg.order = postorder(cfg.blocks.len(), 0, |block| cfg.blocks[block].successors.iter().map(|it| it.index()))
-            .into_iter()
-            .rev()
-            .map(BlockId::new)
-            .collect();
-        for block in &cfg.order {
+        let mut order = cfg.postorder();
+        order.reverse();
+        for block in &order {
             cfg.blocks[block.index()].reachable = true;
         }
-        cfg.find_loops();
+        cfg.find_loops(&order);
         cfg
     }
 
+    /// The blocks that the entry reaches, each after its successors. Later successors are visited first, so that the
+    /// reverse order follows the text where it can.
+    fn postorder(&self) -> Vec<BlockId> {
+        let mut seen = vec![false; self.blocks.len()];
+        let mut stack = vec![(BlockId::ENTRY, self[BlockId::ENTRY].successors.iter())];
+        let mut order = Vec::with_capacity(self.blocks.len());
+        while let Some((block, rest)) = stack.last_mut() {
+            match rest.rfind(|next| !seen[next.index()]) {
+                Some(&next) => {
+                    seen[next.index()] = true;
+                    stack.push((next, self[next].successors.iter()));
+                }
+                None => {
+                    order.push(*block);
+                    stack.pop();
+                }
+            }
+        }
+        order
+    }
+
     /// Finds the strongly connected components: in reverse postorder, each is what reaches its first block.
-    fn find_loops(&mut self) {
+    fn find_loops(&mut self, reverse_postorder: &[BlockId]) {
         let mut placed: Vec<_> = self.blocks.iter().map(|block| !block.reachable).collect();
-        for (stage, &first) in (1..).zip(&self.order) {
+        for (stage, &first) in (1..).zip(reverse_postorder) {
             if std::mem::replace(&mut placed[first.index()], true) {
                 continue;
             }
@@ -97,7 +114,7 @@ impl Cfg {
             let falls = branch.is_none_or(|branch| branch.guard.is_some());
             let has_next = index + 1 < self.blocks.len();
             let targets = branch.map_or(&[][..], |branch| body.targets(branch));
-            let mut successors: Vec<_> = targets.iter().map(|&label| self.block_at(body, label)).collect();
+            let mut successors: Vec<_> = targets.iter().map(|&label| self.block_of(body[label].position)).collect();
             successors.extend((falls && has_next).then(|| BlockId::new(index + 1)));
             successors.sort_unstable();
             successors.dedup();
@@ -122,20 +139,9 @@ impl Cfg {
         self.block_of[instruction.index()]
     }
 
-    /// The block that a code label stands in; it starts there if anything branches to the label.
-    pub fn block_at(&self, body: &Body, label: LabelId) -> BlockId {
-        debug_assert_eq!(body[label].kind, LabelKind::Code);
-        self.block_of(body[label].position)
-    }
-
     /// Whether a thread may run a block more than once in one call.
     pub fn in_loop(&self, block: BlockId) -> bool {
         self[block].in_loop
-    }
-
-    /// The reachable blocks, each before its successors except along back edges.
-    pub fn reverse_postorder(&self) -> &[BlockId] {
-        &self.order
     }
 }
 
@@ -145,30 +151,4 @@ impl Index<BlockId> for Cfg {
     fn index(&self, id: BlockId) -> &Block {
         &self.blocks[id.index()]
     }
-}
-
-/// The nodes that `root` reaches, each after its successors. Later successors are visited first, so that the
-/// reverse order follows the text where it can.
-pub(super) fn postorder<I: DoubleEndedIterator<Item = usize>>(
-    nodes: usize,
-    root: usize,
-    successors: impl Fn(usize) -> I,
-) -> Vec<usize> {
-    let mut seen = vec![false; nodes];
-    seen[root] = true;
-    let mut stack = vec![(root, successors(root))];
-    let mut order = Vec::with_capacity(nodes);
-    while let Some((node, rest)) = stack.last_mut() {
-        match rest.rfind(|&next| !seen[next]) {
-            Some(next) => {
-                seen[next] = true;
-                stack.push((next, successors(next)));
-            }
-            None => {
-                order.push(*node);
-                stack.pop();
-            }
-        }
-    }
-    order
 }

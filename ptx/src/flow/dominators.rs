@@ -2,6 +2,7 @@
 
 use super::lists::Lists;
 use crate::{BlockId, Cfg};
+use std::ops::Range;
 
 const NONE: usize = usize::MAX;
 
@@ -9,7 +10,7 @@ const NONE: usize = usize::MAX;
 pub struct Dominators {
     parent: Vec<Option<BlockId>>,
     /// Where each block's subtree lies in a preorder walk of the tree; empty for a block outside it.
-    subtree: Vec<std::ops::Range<usize>>,
+    subtree: Vec<Range<usize>>,
 }
 
 impl Dominators {
@@ -68,6 +69,11 @@ impl Dominators {
     /// The nearest block that strictly dominates this one.
     pub fn immediate(&self, block: BlockId) -> Option<BlockId> {
         self.parent[block.index()]
+    }
+
+    /// The places of the blocks that this one dominates in a preorder walk of the tree; its own is the first.
+    pub(super) fn subtree(&self, block: BlockId) -> Range<usize> {
+        self.subtree[block.index()].clone()
     }
 
     /// A block dominates itself; one that no path reaches dominates, and is dominated by, no other.

@@ -9,17 +9,16 @@ pub(crate) struct Lists<T> {
 
 impl<T: Copy> Lists<T> {
     /// Groups items by key, and keeps their order within each.
-    pub fn new(keys: usize, pairs: impl IntoIterator<Item = (usize, T)>) -> Self {
-        let pairs: Vec<_> = pairs.into_iter().collect();
+    pub fn new(keys: usize, pairs: impl DoubleEndedIterator<Item = (usize, T)> + Clone) -> Self {
         let mut starts = vec![0u32; keys + 1];
-        for &(key, _) in &pairs {
+        for (key, _) in pairs.clone() {
             starts[key] += 1;
         }
         for key in 0..keys {
             starts[key + 1] += starts[key];
         }
-        let mut items: Vec<_> = pairs.iter().map(|pair| pair.1).collect();
-        for &(key, item) in pairs.iter().rev() {
+        let mut items: Vec<_> = pairs.clone().map(|pair| pair.1).collect();
+        for (key, item) in pairs.rev() {
             starts[key] -= 1;
             items[starts[key] as usize] = item;
         }

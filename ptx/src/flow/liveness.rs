@@ -35,7 +35,7 @@ impl Liveness {
                 body.returned.iter().for_each(|&register| read(register, &written_in));
             }
         }
-        let [reads, writes] = [reads, writes].map(|pairs| Lists::new(body.registers.len(), pairs));
+        let [reads, writes] = [reads, writes].map(|pairs| Lists::new(body.registers.len(), pairs.iter().copied()));
 
         // Walk back from each read until a write; a block is closed to a register once it is marked with it.
         let mut closed = vec![None; cfg.blocks().len()];
@@ -51,14 +51,15 @@ impl Liveness {
                 work.extend(earlier.filter(|it| closed[it.index()].replace(register) != Some(register)));
             }
         }
-        Self { live_in: Lists::new(cfg.blocks().len(), live) }
+        Self { live_in: Lists::new(cfg.blocks().len(), live.iter().copied()) }
     }
 
-    /// In ascending order.
+    /// The registers that may be read from a block's start on before they are written, in ascending order.
     pub fn live_in(&self, block: BlockId) -> &[RegId] {
         self.live_in.get(block.index())
     }
 
+    /// The registers that may be read after a block ends.
     pub fn live_out(&self, body: &Body, cfg: &Cfg, block: BlockId) -> BTreeSet<RegId> {
         let returned = body.returned.iter().filter(|_| cfg[block].returns);
         cfg[block].successors.iter().flat_map(|&next| self.live_in(next)).chain(returned).copied().collect()

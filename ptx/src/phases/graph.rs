@@ -1,6 +1,6 @@
 //! The graph of phases: an edge runs from a phase to each operand that is made from its D.
 
-use super::{Input, PhaseMap, PhaseSummary};
+use super::{INPUTS, Input, PhaseMap, PhaseSummary};
 use crate::MatrixRole;
 use std::fmt::{Display, from_fn};
 
@@ -77,7 +77,7 @@ impl PhaseMap {
                 self.function
             )?;
             writeln!(f, r#"<text x="{SIDE}" y="22" font-weight="bold">{}</text>"#, clipped(&self.function))?;
-            for (index, role) in [MatrixRole::A, MatrixRole::B, MatrixRole::C].into_iter().enumerate() {
+            for (index, role) in INPUTS.into_iter().enumerate() {
                 let (name, colour, x) = (letter(role), colour(role), SIDE + 80 * index);
                 writeln!(f, r#"<text x="{x}" y="42" fill="{colour}">into {name}</text>"#)?;
                 write!(f, r#"<marker id="{name}" refX="6" refY="3" markerWidth="6" markerHeight="6" orient="auto">"#)?;

@@ -2,11 +2,17 @@
 
 mod graph;
 mod map;
+mod summary;
+mod trace;
 
-pub use map::{Between, Input, PhaseMap, PhaseSummary, Reader, Transfer, Word};
+pub use map::PhaseMap;
+pub use summary::{Between, Input, PhaseSummary, Reader, Transfer, Word};
 
 use crate::{BlockId, Body, Cfg, InstId, InstRange, MatrixRole, Op, Operand, RegId};
 use rustc_hash::FxHashMap;
+
+/// The operands that a phase reads.
+const INPUTS: [MatrixRole; 3] = [MatrixRole::A, MatrixRole::B, MatrixRole::C];
 
 /// A maximal run of `mma` (or `wmma.mma`) in one basic block, with only `mov` between them.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,12 +53,19 @@ impl Tile {
 }
 
 impl Phase {
+    /// Its first `mma`.
     pub fn first(&self) -> InstId {
         self.instructions.start
     }
 
+    /// Its last `mma`.
     pub fn last(&self) -> InstId {
         self.mmas[self.mmas.len() - 1]
+    }
+
+    /// The `mma` that take this operand from outside their tile: for C, only those that start one.
+    fn takers(&self, role: MatrixRole) -> Vec<InstId> {
+        if role == MatrixRole::C { self.tiles.iter().map(Tile::first).collect() } else { self.mmas.clone() }
     }
 }
 

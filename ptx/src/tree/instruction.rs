@@ -146,6 +146,11 @@ impl Instruction {
         &self.form.name
     }
 
+    /// The name up to its first dot.
+    pub(crate) fn opcode(&self) -> &str {
+        self.name().split_once('.').map_or(self.name(), |(opcode, _)| opcode)
+    }
+
     /// The results, then the sources.
     #[inline]
     pub fn operands(&self) -> &[Operand] {

@@ -96,6 +96,12 @@ fn what_is_no_sum_keeps_its_name() {
 }
 
 #[test]
+fn two_values_of_one_register_do_not_cancel() {
+    let text = "mov.u32 %r0, 8; @p mov.u32 %r0, 4; mov.u32 %r1, %r0; @p mov.u32 %r0, 2; sub.u32 %r2, %r0, %r1;";
+    assert_eq!(address(&format!("{text} ld.shared.u32 %r3, [%r2];"), None), "-%r0 + %r0");
+}
+
+#[test]
 fn a_loop_that_advances_evenly_counts_trips() {
     let after = |start: &str, trip: &str| {
         address(

@@ -1,7 +1,7 @@
 //! The analyses, against their definitions, on random control flow.
 
-use crate::{body, fixture, kernel, parse, repository};
-use splice_ptx::{BlockId, Body, Cfg, Def, DefUse, Dominators, InstId, Liveness, Module, RegId, phases};
+use crate::{body, kernel, parse};
+use splice_ptx::{BlockId, Body, Cfg, Def, DefUse, Dominators, InstId, Liveness, Module, RegId};
 use std::collections::BTreeSet;
 
 fn random_kernel(seed: u64) -> Module {
@@ -42,7 +42,7 @@ fn successors(body: &Body, id: InstId) -> Vec<InstId> {
 
 #[test]
 fn data_flow_follows_every_path_and_no_other() {
-    for seed in 0..400 {
+    for seed in 0..1000 {
         let module = random_kernel(seed);
         let body = body(&module);
         let cfg = Cfg::new(body);
@@ -54,7 +54,9 @@ fn data_flow_follows_every_path_and_no_other() {
             let mut reaching = vec![Vec::new(); body.instructions.len()];
             survives(vec![InstId::new(0)]).iter().for_each(|id| reaching[id.index()].push(Def::Entry));
             for &writer in flow.writers(register) {
-                let reached = survives(successors(body, writer));
+                let mut reached = survives(successors(body, writer));
+                let block = &cfg[cfg.block_of(writer)];
+                reached.retain(|&id| block.reachable || writer < id && block.instructions.contains(id));
                 reached.iter().for_each(|id| reaching[id.index()].push(Def::At(writer)));
                 assert_eq!(
                     flow.uses(writer, register),
@@ -64,6 +66,8 @@ fn data_flow_follows_every_path_and_no_other() {
             }
             for id in body.range().iter().filter(|&id| cfg[cfg.block_of(id)].reachable) {
                 assert_eq!(flow.reaching(id, register), reaching[id.index()], "{seed}");
+                let only = if let [Def::At(only)] = reaching[id.index()][..] { Some(only) } else { None };
+                assert_eq!(flow.unique(id, register), only, "{seed}");
                 let is_live = survives(vec![id]).iter().any(reads);
                 assert_eq!(liveness.live_before(body, &cfg, id).contains(&register), is_live, "{seed}");
             }
@@ -102,21 +106,4 @@ fn a_dominator_lies_on_every_path() {
             }
         }
     }
-}
-
-#[test]
-fn a_tile_is_a_chain_even_through_packing_moves() {
-    let module = parse(&fixture("phases.ptx"));
-    let found = phases(body(&module), &Cfg::new(body(&module)));
-    let [_, second] = &found[..] else { panic!("{found:?}") };
-    let chains: Vec<_> = second.tiles.iter().map(|tile| tile.chain()).collect();
-    assert_eq!(chains, [&[second.mmas[0], second.mmas[2]][..], &[second.mmas[1]]]);
-}
-
-#[test]
-fn phase_47_of_the_swin_block_has_16_tiles_of_4() {
-    let module = Module::read(&repository("recipes/swin/kernel.ptx")).unwrap();
-    let body = module[module.kernel(Some("swin_block")).unwrap()].body.as_ref().unwrap();
-    let found = phases(body, &Cfg::new(body));
-    assert_eq!(found[46].tiles.iter().map(|tile| tile.chain().len()).collect::<Vec<_>>(), [4; 16]);
 }

@@ -5,6 +5,7 @@ mod flow;
 mod libraries;
 mod limits;
 mod mutate;
+mod phases;
 mod properties;
 mod round_trip;
 mod syntax;

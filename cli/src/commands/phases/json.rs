@@ -19,7 +19,7 @@ fn phase(summary: &PhaseSummary) -> Value {
         Reader::Phase(phase, role) => json!({ "phase": phase, "operand": role.name() }),
         Reader::Effect(effect) => json!({ "effect": effect }),
     });
-    json!({
+    let mut phase = json!({
         "phase": summary.phase.number,
         "mma": summary.phase.mmas.len(),
         "first_line": summary.first_line,
@@ -32,7 +32,13 @@ fn phase(summary: &PhaseSummary) -> Value {
         "c": c,
         "readers": readers.collect::<Value>(),
         "before": between(&summary.before),
-    })
+    });
+    let inputs = summary.inputs.iter().filter(|input| input.cut_short).map(|input| input.role.name());
+    let cut_short: Vec<_> = inputs.chain(summary.readers_cut_short.then_some("readers")).collect();
+    if !cut_short.is_empty() {
+        phase["cut_short"] = cut_short.into();
+    }
+    phase
 }
 
 fn input(input: &Input) -> Value {

@@ -2,7 +2,7 @@
 
 use crate::render::{counted, grouped, table};
 use splice_ptx::{Between, Input, PhaseMap, PhaseSummary, Transfer, Word};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 const WIDTH: usize = 116;
 
@@ -16,6 +16,9 @@ pub fn map(map: &PhaseMap, shown: &[PhaseSummary], brief: bool) -> String {
         vec![format!("{}: {}, {} mma\n", map.function, counted(map.phases.len(), "phase"), grouped(mmas as u64))];
     lines.push(overview(shown, ends.then_some(&map.tail)));
     lines.push("\n~ through arithmetic, not only mov; * in a loop".to_owned());
+    if shown.iter().any(|it| it.readers_cut_short || it.inputs.iter().any(|input| input.cut_short)) {
+        lines.push("... and more, too far away to follow for every phase; `--phase N` follows one further".to_owned());
+    }
     if !brief {
         shown.iter().for_each(|summary| detail(summary, &mut lines));
         if ends && !map.tail.stores.is_empty() {
@@ -75,19 +78,31 @@ fn events(between: &Between) -> String {
 fn detail(summary: &PhaseSummary, lines: &mut Vec<String>) {
     lines.push(format!("\nphase {}", summary.phase.number));
     stores(&summary.before, lines);
-    for input in &summary.inputs {
-        let letter = input.role.name().to_uppercase();
-        let through: Vec<_> = input.through.iter().map(|(opcode, count)| format!("{count} {opcode}")).collect();
-        let through = if through.is_empty() { String::new() } else { format!(", through {}", through.join(", ")) };
-        lines.push(format!("  {letter}  {}: {}{through}", counted(input.fragments.len(), "fragment"), input.origin()));
-        for group in groups(&input.loads) {
-            lines.push(format!("     {}", heading(&input.loads, &group)));
-            let placed = input.fragments.iter().enumerate().filter_map(|(index, words)| {
-                Some(format!("{letter}[{index}] {}", offsets(words, &input.loads, &group)?))
-            });
-            let placed: Vec<_> = placed.collect();
-            wrap(if placed.is_empty() { constants(&input.loads, &group) } else { placed }, lines);
+    summary.inputs.iter().for_each(|input| operand(input, lines));
+}
+
+fn operand(input: &Input, lines: &mut Vec<String>) {
+    let letter = input.role.name().to_uppercase();
+    let through: Vec<_> = input.through.iter().map(|(opcode, count)| format!("{count} {opcode}")).collect();
+    let through = if through.is_empty() { String::new() } else { format!(", through {}", through.join(", ")) };
+    lines.push(format!("  {letter}  {}: {}{through}", counted(input.fragments.len(), "fragment"), input.origin()));
+    let mut fragments_of = vec![Vec::new(); input.loads.len()];
+    for (fragment, words) in input.fragments.iter().enumerate() {
+        for word in words {
+            if let Word::Loaded { load, .. } = *word {
+                fragments_of[load].push(fragment);
+            }
         }
+    }
+    for group in groups(&input.loads) {
+        lines.push(format!("     {}", heading(&input.loads, &group)));
+        let start = constant(lowest(&input.loads, &group));
+        let fragments: BTreeSet<_> = group.iter().flat_map(|&load| &fragments_of[load]).collect();
+        let placed = fragments.into_iter().filter_map(|&index| {
+            Some(format!("{letter}[{index}] {}", offsets(&input.fragments[index], &input.loads, &group, start)?))
+        });
+        let placed: Vec<_> = placed.collect();
+        wrap(if placed.is_empty() { constants(&input.loads, &group) } else { placed }, lines);
     }
 }
 
@@ -147,10 +162,9 @@ fn constants(transfers: &[Transfer], group: &[usize]) -> Vec<String> {
     if group.len() > 1 && lowest.address.is_some() { offsets.collect() } else { Vec::new() }
 }
 
-/// Where a fragment's registers were loaded from: `+512` if they follow each other, else `+0,+64`; with `#N` for
-/// result N of a matrix load, and `_` for one from elsewhere.
-fn offsets(words: &[Word], loads: &[Transfer], group: &[usize]) -> Option<String> {
-    let start = constant(lowest(loads, group));
+/// Where a fragment's registers were loaded from, past the constant `start`: `+512` if they follow each other, else
+/// `+0,+64`; with `#N` for result N of a matrix load, and `_` for one from elsewhere.
+fn offsets(words: &[Word], loads: &[Transfer], group: &[usize], start: i64) -> Option<String> {
     let place = |word: &Word| match *word {
         Word::Loaded { load, element, offset } if group.binary_search(&load).is_ok() => {
             Some((load, element, constant(&loads[load]).abs_diff(start), offset))

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 const HEADER: &str = ".version 9.0\n.target sm_89\n.address_size 64\n";
+const MMA: &str = "mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {%r0, %r1}, {a, a}, {a}, {%r2, %r3};";
 
 fn main() {
     if !common::wanted() {
@@ -33,11 +34,14 @@ fn main() {
     let ratio = (megabytes(&large) - megabytes(HEADER)) * 1e6 / large.len() as f64;
     common::at_most("memory of `check` on 90 MB, over the text's size", ratio, 10.0, "times");
 
-    let shapes: [(&str, &dyn Fn(usize) -> String); 6] = [
+    let shapes: [(&str, &dyn Fn(usize) -> String); 9] = [
         ("kernels", &|scale| kernels(2 * scale)),
         ("one long kernel", &|scale| long_kernel(&swin, 4 * scale)),
         ("branches", &|scale| branches(5000 * scale, |_| "a".to_owned())),
         ("registers set on one path", &|scale| branches(5000 * scale, |n| format!("%r{n}"))),
+        ("guarded writes", &|scale| kernel(&"@p add.u32 a, a, 4; st.shared.u32 [a], a;\n".repeat(5000 * scale))),
+        ("phases on one chain", &|scale| kernel(&format!("{MMA} add.f16x2 a, a, %r0;\n").repeat(2000 * scale))),
+        ("cases that fall through", &|scale| falling_cases(5000 * scale)),
         ("scopes", &|scale| kernel(&"{ .reg .b32 t; L: add.u32 t, t, 1; @p bra L; }\n".repeat(5000 * scale))),
         ("an initialiser", &|scale| format!("{HEADER}.global .u8 x[] = {{{}1}};", "117, ".repeat(100_000 * scale))),
     ];
@@ -102,4 +106,11 @@ fn kernel(statements: &str) -> String {
 fn branches(count: usize, address: fn(usize) -> String) -> String {
     let step = |n| format!("@p bra L{n};\nadd.u32 {0}, a, 4;\nL{n}:\nst.shared.u32 [{0}], %r{n};\n", address(n));
     kernel(&(0..count).map(step).collect::<String>())
+}
+
+/// A `switch` as a chain of tests, whose cases fall through.
+fn falling_cases(count: usize) -> String {
+    let tests = (0..count).map(|n| format!("add.u32 a, a, 4; @p bra L{n};\n"));
+    let cases = (0..count).map(|n| format!("L{n}: st.shared.u32 [a], a;\n"));
+    kernel(&tests.chain(cases).collect::<String>())
 }

@@ -20,6 +20,7 @@ pub const ARRAY_BYTES: u64 = 16 << 20;
 pub const PARAMETER_BYTES: u64 = 64 << 10;
 /// Bytes of all of a module's initialisers, each up to its last value that is not zero.
 pub const INITIALIZER_BYTES: usize = 512 << 20;
+/// The `N` of `.align N`.
 pub const ALIGNMENT: u64 = 1 << 20;
 /// Faults reported in one module before the rest is left unread.
 pub const FAULTS: usize = 1000;

@@ -138,6 +138,20 @@ fn the_swin_block_has_48_phases() {
     assert_eq!(eighth["readers"], json!([{ "phase": 10, "operand": "b" }]));
     splice(["phases", SWIN, "--phase", "49"]).exits(2).says("has no phase 49; it has 48");
     splice(["phases", SWIN, "--kernel", "swin_blok"]).exits(2).says("did you mean `swin_block`?");
+    splice(["phases", &library("libzstd.so")]).exits(2).says("is a binary file").says("`splice extract`");
+}
+
+#[test]
+fn a_list_that_is_cut_short_says_so_and_is_whole_on_request() {
+    let step = "mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {d, e}, {a, a}, {b}, {b, b}; add.f16x2 a, a, d;\n";
+    let text = format!(".version 8.0 .target sm_80 .entry k() {{ .reg .b32 a, b, d, e;\n{}}}", step.repeat(600));
+    let scratch = Scratch::new();
+    let path = scratch.write("chain.ptx", text);
+    splice(["phases", &path, "--brief"]).exits(0).says("~D596-599 ...").says("`--phase N` follows one further");
+    let phases = |range| splice(["phases", &path, "--json", "--phase", range]).exits(0).json()["phases"].take();
+    assert_eq!(phases("1-500")[499]["cut_short"], json!(["a", "readers"]));
+    let alone = &phases("500")[0];
+    assert_eq!((alone["a"]["phases"].as_array().unwrap().len(), alone.get("cut_short")), (499, None));
 }
 
 #[test]

@@ -31,6 +31,7 @@ pub struct Addresses<'a> {
     pairs: FxHashMap<(RegId, Value), Option<[InstId; 2]>>,
 }
 
+/// Where an instruction reads or writes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Address {

@@ -14,6 +14,7 @@ pub struct Cfg {
     block_of: Vec<BlockId>,
 }
 
+/// Instructions that run one after another.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Block {

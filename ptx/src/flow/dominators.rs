@@ -6,6 +6,7 @@ use std::ops::Range;
 
 const NONE: usize = usize::MAX;
 
+/// The tree of dominators, or of post-dominators.
 #[derive(Clone, Debug)]
 pub struct Dominators {
     parent: Vec<Option<BlockId>>,

@@ -41,6 +41,7 @@ impl Spaces {
     }
 }
 
+/// What must be respected when an instruction is moved or removed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Effects {

@@ -63,6 +63,7 @@ pub(crate) enum Rule {
     },
 }
 
+/// What sort of operand a slot takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SlotKind {
     Value,

@@ -4,6 +4,7 @@ use super::keywords;
 use crate::{BoolOp, Rounding, Space, Type};
 use std::fmt;
 
+/// A is `m` by `k`, B is `k` by `n`, and C and D are `m` by `n`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Shape {
     pub m: u16,
@@ -11,13 +12,17 @@ pub struct Shape {
     pub k: u16,
 }
 
-keywords!(MatrixLayout { Row = "row", Col = "col" });
+keywords! {
+    /// Whether rows or columns are contiguous.
+    MatrixLayout { Row = "row", Col = "col" }
+}
 
 keywords! {
     /// An operand of D = A x B + C.
     MatrixRole { A = "a", B = "b", C = "c", D = "d" }
 }
 
+/// The modifiers of `mma` and `wmma.mma`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Mma {
     pub shape: Shape,

@@ -4,7 +4,10 @@ use super::keywords;
 use crate::Type;
 use std::fmt;
 
-keywords!(Axis { X = "x", Y = "y", Z = "z" });
+keywords! {
+    /// A dimension of a block or a grid.
+    Axis { X = "x", Y = "y", Z = "z" }
+}
 
 /// A read-only register. Its value is cut or zero-extended to the slot that reads it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -127,7 +130,7 @@ impl Special {
     }
 
     /// Two reads may differ.
-    pub fn is_volatile(self) -> bool {
+    pub(crate) fn is_volatile(self) -> bool {
         matches!(self, Clock | ClockHi | Clock64 | GlobalTimer | GlobalTimerLo | GlobalTimerHi | Pm(_) | Pm64(_))
     }
 }

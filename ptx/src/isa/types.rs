@@ -3,6 +3,7 @@
 use super::keywords;
 
 keywords! {
+    /// The type of an instruction's operand, a register or a variable.
     Type {
         Pred = "pred",
         B1 = "b1", B8 = "b8", B16 = "b16", B32 = "b32", B64 = "b64", B128 = "b128",
@@ -21,6 +22,7 @@ keywords! {
     }
 }
 
+/// How a type's bits are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
     Predicate,

@@ -20,12 +20,13 @@ type Regions = Vec<(Range<usize>, String)>;
 pub struct Container {
     members: Regions,
     sections: Regions,
-    /// The SM, if the file is itself a cubin.
-    pub cubin: Option<u32>,
+    /// The SM of the file, or of each member, that is itself a cubin.
+    pub cubins: Vec<u32>,
     pub damage: Vec<String>,
 }
 
-pub fn is_known(bytes: &[u8]) -> bool {
+/// Whether a file starts as an ELF or PE file, an archive or a fat binary does.
+pub fn is_container(bytes: &[u8]) -> bool {
     [&elf::ELFMAG, PE, &fatbin::MAGIC].iter().chain(&ARCHIVES).any(|magic| bytes.starts_with(magic))
 }
 
@@ -96,7 +97,8 @@ impl Container {
         let endian = header.endian()?;
         if header.e_machine(endian) == EM_CUDA {
             // The SM moved up a byte in version 8 of the ABI.
-            self.cubin = Some(header.e_flags(endian) >> if header.e_ident().abi_version >= 8 { 8 } else { 0 } & 0xFF);
+            let shift = if header.e_ident().abi_version >= 8 { 8 } else { 0 };
+            self.cubins.push(header.e_flags(endian) >> shift & 0xFF);
         }
         let table = header.sections(endian, bytes)?;
         let stored = table.iter().filter_map(|section| Some((section, section.file_range(endian)?)));

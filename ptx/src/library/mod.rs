@@ -7,6 +7,7 @@ mod container;
 mod fatbin;
 mod outline;
 
+pub(crate) use container::is_container;
 pub use outline::Outline;
 
 use crate::limits;
@@ -47,6 +48,7 @@ pub struct Embedded {
     size: usize,
 }
 
+/// How a module is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Compression {
     None,
@@ -62,7 +64,7 @@ impl Library {
     /// Whether a file is something other than PTX text, in whatever encoding.
     pub fn is_binary(bytes: &[u8]) -> bool {
         let is_utf16 = bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff");
-        container::is_known(bytes) || !is_utf16 && memchr::memchr(0, without_padding(bytes)).is_some()
+        is_container(bytes) || !is_utf16 && memchr::memchr(0, without_padding(bytes)).is_some()
     }
 
     /// Fails only past a limit, of size or of faults; see [`Self::damage`].
@@ -71,7 +73,7 @@ impl Library {
         let container = Container::of(&bytes);
         let damage = container.damage.iter().map(|cause| Error::in_file(&path, cause)).collect();
         let mut library = Self { path, bytes: Vec::new(), modules: Vec::new(), cubins: Vec::new(), others: 0, damage };
-        library.cubins.extend(container.cubin);
+        library.cubins.extend(&container.cubins);
         let mut searched = 0;
         for start in memmem::find_iter(&bytes, &fatbin::MAGIC) {
             if start < searched || !(container.expects_fatbin(start) || fatbin::is_plausible(&bytes[start..])) {
@@ -186,17 +188,12 @@ impl Library {
         targets.sort_unstable();
         targets.dedup();
         let targets: Vec<_> = targets.iter().map(|sm| format!("sm_{sm}")).collect();
+        let error = |cause: String| Error::in_file(&self.path, cause);
         Err(match (self.cubins.len(), self.others) {
-            (0, 0) => Error::in_file(&self.path, "holds no PTX and no fat binary"),
-            (0, others) => {
-                Error::in_file(&self.path, format!("holds no PTX, only other kinds of device code ({others})"))
-            }
-            (cubins, _) => {
-                Error::in_file(&self.path, format!("holds no PTX, only cubins ({cubins}, for {})", targets.join(", ")))
-                    .help(
-                        "a cubin is NVIDIA machine code, which cannot be translated; look for a build that embeds PTX",
-                    )
-            }
+            (0, 0) => error("holds no PTX and no fat binary".to_owned()),
+            (0, others) => error(format!("holds no PTX, only other kinds of device code ({others})")),
+            (cubins, _) => error(format!("holds no PTX, only cubins ({cubins}, for {})", targets.join(", ")))
+                .help("a cubin is NVIDIA machine code, which cannot be translated; look for a build that embeds PTX"),
         })
     }
 }

@@ -1,16 +1,16 @@
 //! The statements inside a function.
 
-use super::{Parsed, Parser, fault, lex, past_limit};
-use crate::{
-    Body, Form, Guard, InstId, InstRange, Instruction, Linkage, Op, Pragma, Scope, ScopeId, Span, Type, limits,
-};
+use super::{Parsed, Parser, SMALL_KERNEL, fault, lex, past_limit};
+use crate::{Body, Guard, InstId, InstRange, Instruction, Linkage, Op, Pragma, Scope, ScopeId, Span, Type, limits};
 use std::borrow::Cow;
-use std::sync::Arc;
 
 impl<'a> Parser<'a> {
     /// Reads from `{` to `}`, with the function's own scope open already.
     pub(super) fn function_body(&mut self) -> Parsed<Body> {
         self.register_ids.begin_function();
+        self.body.instructions.reserve(SMALL_KERNEL);
+        self.body.registers.reserve(SMALL_KERNEL);
+        self.body.declarations.reserve(SMALL_KERNEL);
         self.begin_scope(None);
         while let Some(scope) = self.names.scope() {
             let start = self.cursor.offset();
@@ -46,6 +46,7 @@ impl<'a> Parser<'a> {
         self.resolve_labels()?;
         self.body.instructions.shrink_to_fit();
         self.body.registers.shrink_to_fit();
+        self.body.declarations.shrink_to_fit();
         Ok(std::mem::take(&mut self.body))
     }
 
@@ -108,7 +109,7 @@ impl<'a> Parser<'a> {
         {
             return self.label(name, start, scope);
         }
-        let form = self.form(name, at)?;
+        let form = self.forms.get(&name).or_else(|cause| fault(at, cause))?;
         let (operands, results) = match form.op {
             Op::Bra { .. } => (self.branch(scope)?, 0),
             Op::Brx => (self.indexed_branch()?, 0),
@@ -125,16 +126,6 @@ impl<'a> Parser<'a> {
         let (operands, span) = (operands.into_boxed_slice(), self.cursor.span_from(start));
         self.body.instructions.push(Instruction { form, guard, operands, result_count: results as u32, scope, span });
         Ok(())
-    }
-
-    #[inline]
-    fn form(&mut self, name: Cow<'a, str>, at: usize) -> Parsed<Arc<Form>> {
-        if let Some(form) = self.forms.get(&name) {
-            return Ok(form.clone());
-        }
-        let form = Arc::new(Form::parse(&name).or_else(|cause| fault(at, cause))?);
-        self.forms.insert(name, form.clone());
-        Ok(form)
     }
 
     fn guard(&mut self) -> Parsed<Guard> {

@@ -27,8 +27,6 @@ const OPERATORS: [(&str, u8); 18] = [
     ("%", 10),
 ];
 
-pub const WARP_SIZE_NAME: &str = "WARP_SZ";
-
 impl Literal {
     pub const fn signed(value: i64) -> Self {
         Self::Integer { bits: value as u64, unsigned: false }
@@ -149,9 +147,8 @@ impl Cursor<'_> {
     fn prefixed(&mut self, depth: usize) -> Parsed<Literal> {
         let (at, first) = (self.offset(), self.peek());
         self.check_depth(depth)?;
-        if self.rest().starts_with(WARP_SIZE_NAME.as_bytes()) {
-            self.advance(WARP_SIZE_NAME.len());
-            return Ok(Literal::signed(32));
+        if let Some(size) = self.take(lex::warp_size) {
+            return Ok(size);
         }
         match first {
             b'.' => return self.number(),

@@ -46,7 +46,7 @@ impl<'a> Parser<'a> {
         if !defines && !self.cursor.eat(b';') && self.cursor.peek() != b'.' && !self.cursor.at_end() {
             return self.cursor.expected("`{` or `;`");
         }
-        let mut function = Function {
+        let function = Function {
             name: name.to_owned(),
             is_kernel,
             linkage,
@@ -69,6 +69,12 @@ impl<'a> Parser<'a> {
             self.names.declare(name, at, Meaning::Symbol(Symbol::Function(self.function)))?;
             self.module.functions.push(function.clone());
         }
+        self.set_head(function, &results, &parameters);
+        if defines { self.definition(start, results.iter().chain(&parameters)) } else { Ok(()) }
+    }
+
+    /// Gives the current function this head, in place of any earlier declaration's, and an empty body to read into.
+    fn set_head(&mut self, mut function: Function, results: &[Formal<'_>], parameters: &[Formal<'_>]) {
         let declared = &self.module[self.function];
         function.first_declared = declared.first_declared;
         let mut reused = [&declared.results[..], &declared.parameters].concat().into_iter();
@@ -77,24 +83,29 @@ impl<'a> Parser<'a> {
         self.body.registers.push(Register { name: "CC.CF".into(), ty: Type::Pred, scope: ScopeId::BODY });
         function.results = results.iter().map(|formal| self.parameter(formal, reused.next())).collect();
         function.parameters = parameters.iter().map(|formal| self.parameter(formal, reused.next())).collect();
-        let all = [&function.results[..], &function.parameters].concat();
         self.body.returned = function.results.iter().filter_map(|result| result.register()).collect();
         self.module.functions[self.function.index()] = function;
-        if defines {
-            self.names.open(ScopeId::BODY);
-            for (formal, parameter) in results.iter().chain(&parameters).zip(all) {
-                let meaning = match parameter {
-                    Parameter::Memory(id) => Meaning::Symbol(Symbol::Variable(id)),
-                    Parameter::Register(id, _) => Meaning::Parameter(id),
-                };
-                if formal.name != "_" {
-                    self.names.declare(formal.name, formal.span.start(), meaning).or_else(|it| self.report(it))?;
-                }
+    }
+
+    /// Reads the body, in which `formals`, the results and then the parameters, have their names.
+    fn definition<'f>(&mut self, start: usize, formals: impl Iterator<Item = &'f Formal<'a>>) -> Parsed
+    where
+        'a: 'f,
+    {
+        self.names.open(ScopeId::BODY);
+        let Function { results, parameters, .. } = &self.module[self.function];
+        for (formal, parameter) in formals.zip([&results[..], parameters].concat()) {
+            let meaning = match parameter {
+                Parameter::Memory(id) => Meaning::Symbol(Symbol::Variable(id)),
+                Parameter::Register(id, _) => Meaning::Parameter(id),
+            };
+            if formal.name != "_" {
+                self.names.declare(formal.name, formal.span.start(), meaning).or_else(|it| self.report(it))?;
             }
-            let body = self.function_body()?;
-            let function = &mut self.module.functions[self.function.index()];
-            (function.body, function.span) = (Some(body), self.cursor.span_from(start));
         }
+        let body = self.function_body()?;
+        let function = &mut self.module.functions[self.function.index()];
+        (function.body, function.span) = (Some(body), self.cursor.span_from(start));
         Ok(())
     }
 

@@ -1,6 +1,5 @@
 //! The values of a variable, as bytes and relocations.
 
-use super::constant::WARP_SIZE_NAME;
 use super::declaration::Specifiers;
 use super::lex::{self, Literal};
 use super::names::Meaning;
@@ -52,7 +51,7 @@ impl Parser<'_> {
 
     fn initial_value(&mut self, into: &mut Initializer, ty: Type, offset: u64) -> Parsed {
         let at = self.cursor.offset();
-        if self.at_symbol() {
+        if lex::at_name(self.cursor.rest()) {
             if ty.is_float() || !matches!(ty.bits(), 32 | 64) {
                 return fault(at, format!("an address does not fit `.{ty}`"));
             }
@@ -65,7 +64,7 @@ impl Parser<'_> {
             let Some(byte) = (0..8).find(|byte| literal.raw_bits() == 0xFF << (8 * byte)) else {
                 return fault(at, "a mask selects one byte, as `0xFF00` does");
             };
-            if self.at_symbol() {
+            if lex::at_name(self.cursor.rest()) {
                 into.relocations.push(self.relocation(offset, 1, byte)?);
                 merge_bytes(&mut into.relocations);
                 return self.cursor.expect(b')');
@@ -90,11 +89,6 @@ impl Parser<'_> {
             into.bytes.truncate(offset as usize + size);
         }
         Ok(())
-    }
-
-    #[inline]
-    fn at_symbol(&self) -> bool {
-        lex::starts_name(self.cursor.peek()) && !self.cursor.rest().starts_with(WARP_SIZE_NAME.as_bytes())
     }
 
     fn relocation(&mut self, offset: u64, size: u8, byte: u8) -> Parsed<Relocation> {

@@ -121,6 +121,21 @@ pub fn numbered_name(input: &[u8]) -> Lexed<'_, (Prefix, u32)> {
     short_decimal(rest).map(|(rest, number)| (rest, (prefix, number)))
 }
 
+/// `WARP_SZ`, the one name that is a constant.
+#[inline]
+pub fn warp_size(input: &[u8]) -> Lexed<'_, Literal> {
+    match input.strip_prefix(b"WARP_SZ") {
+        Some(rest) if rest.first().is_none_or(|&next| !is(WORD, next)) => Ok((rest, Literal::signed(32))),
+        _ => no_match(),
+    }
+}
+
+/// Whether a name comes next that is no constant.
+#[inline]
+pub fn at_name(input: &[u8]) -> bool {
+    input.first().is_some_and(|&first| starts_name(first)) && warp_size(input).is_err()
+}
+
 /// `.word`
 #[inline]
 pub fn directive(input: &[u8]) -> Lexed<'_> {

@@ -10,27 +10,33 @@
 //!
 //! Whether `.version` and `.target` are recent enough for an instruction is not checked, as it changes no meaning.
 
+mod alias;
 mod bind;
 mod body;
+mod call;
 mod constant;
 mod cursor;
 mod declaration;
+mod fit;
+mod forms;
 mod function;
 mod initializer;
+mod labels;
 pub(crate) mod lex;
 mod module;
 mod names;
 mod operand;
 mod registers;
-mod transfer;
+mod video;
 
-use crate::{Body, Form, FuncId, Instruction, Module, Span, limits};
+use crate::{Body, FuncId, Module, Span, library, limits};
 use cursor::Cursor;
-use rustc_hash::FxHashMap;
-use splice_support::{Error, Result, Source};
-use std::borrow::Cow;
+use splice_support::{Error, Result, Source, read_within};
 use std::path::Path;
 use std::sync::Arc;
+
+/// The names, registers or instructions that tables start with room for, so that a small kernel makes none grow.
+const SMALL_KERNEL: usize = 48;
 
 /// Boxed, so that the result of every step stays small.
 type Parsed<T = ()> = std::result::Result<T, Box<Fault>>;
@@ -56,12 +62,12 @@ struct Parser<'a> {
     cursor: Cursor<'a>,
     module: Module,
     faults: Vec<Fault>,
-    forms: FxHashMap<Cow<'a, str>, Arc<Form>>,
+    forms: forms::Forms,
     names: names::Names<'a>,
     /// The function whose body is being read, and that body so far.
     function: FuncId,
     body: Body,
-    labels: transfer::Labels<'a>,
+    labels: labels::Labels<'a>,
     register_ids: registers::RegisterIds,
     /// The operands of the instruction being read.
     operands: operand::Items,
@@ -81,6 +87,15 @@ impl Parser<'_> {
         Ok(())
     }
 
+    /// Items parted by commas, at least one.
+    fn several<T>(&mut self, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+        let mut items = vec![item(self)?];
+        while self.cursor.eat(b',') {
+            items.push(item(self)?);
+        }
+        Ok(items)
+    }
+
     /// Reports a fault that leaves the statement around it readable.
     fn complain(&mut self, at: usize, message: impl Into<String>) -> Parsed {
         fault(at, message).or_else(|fault| self.report(fault))
@@ -88,8 +103,14 @@ impl Parser<'_> {
 }
 
 impl Module {
+    /// Reads a file, in any encoding that [`Source::decode`] takes, and parses it.
     pub fn read(path: &Path) -> Result<Self> {
-        Self::parse(Source::read(path)?)
+        let bytes = read_within(path, Source::BYTES)?;
+        if library::is_container(&bytes) {
+            let error = Error::in_file(path, "is a binary file, not PTX text");
+            return Err(error.help("if it is a library, `splice extract` writes the PTX inside it"));
+        }
+        Self::parse(Source::decode(path, bytes))
     }
 
     /// Parses and checks. The error lists every fault.
@@ -114,8 +135,8 @@ impl Module {
                 variables: Vec::new(),
             },
             faults: Vec::new(),
-            forms: Default::default(),
-            names: Default::default(),
+            forms: forms::Forms::of_this_thread(),
+            names: names::Names::new(),
             function: FuncId::new(0),
             body: Body::default(),
             labels: Default::default(),
@@ -130,32 +151,5 @@ impl Module {
                 help.into_iter().fold(source.error(at..at, message), Error::help)
             });
         (parser.module, Error::collect(errors))
-    }
-
-    /// The text of each operand of an instruction, as commas part them: `d|p`, a vector, a bracket and a call's
-    /// list are one each.
-    pub fn operand_spans(&self, instruction: &Instruction) -> Vec<Span> {
-        let mut cursor = Cursor::new(self.source.text());
-        cursor.seek(instruction.span.start());
-        if cursor.eat(b'@') {
-            cursor.eat(b'!');
-            cursor.skip_token();
-        }
-        cursor.mnemonic();
-        let (mut spans, mut start, mut depth) = (Vec::new(), cursor.offset(), 0);
-        while cursor.offset() < instruction.span.end() {
-            let (end, next) = (cursor.token_end(), cursor.peek());
-            cursor.skip_token();
-            match next {
-                b'(' | b'[' | b'{' => depth += 1,
-                b')' | b']' | b'}' => depth -= 1,
-                b',' | b';' if depth == 0 && start < end => {
-                    spans.push(Span::new(start..end));
-                    start = cursor.offset();
-                }
-                _ => {}
-            }
-        }
-        spans
     }
 }

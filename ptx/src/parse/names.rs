@@ -1,9 +1,12 @@
 //! What each name means in the scopes that are open.
 
 use super::lex::{self, Prefix};
-use super::{Fault, Parsed, fault};
+use super::{Fault, Parsed, SMALL_KERNEL, fault};
 use crate::{LabelId, RegId, ScopeId, Symbol, VarId};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+/// Compilers declare one range for each type of register, so few are open at a time.
+const USUAL_RANGES: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Meaning {
@@ -42,7 +45,6 @@ struct Open {
     ranges: usize,
 }
 
-#[derive(Default)]
 pub struct Names<'a> {
     bindings: FxHashMap<&'a str, Binding>,
     /// For each name declared in an open scope, what it meant before.
@@ -61,6 +63,16 @@ fn numbered(name: &str) -> Option<(&str, u32)> {
 }
 
 impl<'a> Names<'a> {
+    pub fn new() -> Self {
+        Self {
+            bindings: FxHashMap::with_capacity_and_hasher(SMALL_KERNEL, FxBuildHasher),
+            hidden: Vec::with_capacity(SMALL_KERNEL),
+            ranges: Vec::with_capacity(USUAL_RANGES),
+            innermost_range: FxHashMap::with_capacity_and_hasher(USUAL_RANGES, FxBuildHasher),
+            open: Vec::new(),
+        }
+    }
+
     pub fn depth(&self) -> usize {
         self.open.len()
     }
@@ -99,8 +111,7 @@ impl<'a> Names<'a> {
     /// last few ranges and nothing can hide it.
     #[inline(always)]
     pub fn recent_declaration(&self, prefix: Prefix, number: u32) -> Option<u32> {
-        const SEARCHED: usize = 16;
-        let recent = &self.ranges[self.ranges.len().saturating_sub(SEARCHED)..];
+        let recent = &self.ranges[self.ranges.len().saturating_sub(USUAL_RANGES)..];
         let range = recent.iter().rfind(|range| range.packed == Some(prefix))?;
         let Meaning::Register { declaration, .. } = range.first else { return None };
         let may_be_hidden = self.open.get(range.depth).is_some_and(|inner| inner.hidden < self.hidden.len());

@@ -1,6 +1,5 @@
 //! Operands as they are written, with their names resolved, before they meet their slots.
 
-use super::constant::WARP_SIZE_NAME;
 use super::lex::{self, Literal};
 use super::names::Meaning;
 use super::registers::ELEMENTS;
@@ -115,35 +114,27 @@ impl Parser<'_> {
     /// Anything without braces or brackets around it; a vector register gives its elements.
     #[inline]
     pub(super) fn scalar(&mut self) -> Parsed<Value> {
-        let at = self.cursor.offset();
-        match self.cursor.peek() {
-            b'W' if self.at_warp_size(self.cursor.rest()) => {}
-            first if lex::starts_name(first) => return self.named(),
-            sign @ (b'!' | b'-')
-                if let rest @ [first, ..] = lex::skip_trivia(&self.cursor.rest()[1..])
-                    && lex::starts_name(*first)
-                    && !self.at_warp_size(rest) =>
-            {
-                self.cursor.advance(1);
-                return Ok(Value::Operand(match (sign, self.named()?) {
-                    (b'!', Value::Operand(Operand::Reg(register))) => Operand::Not(register),
-                    (b'-', Value::Operand(Operand::Reg(register))) => {
-                        Operand::Part { register, selector: Selector::Whole, negated: true }
-                    }
-                    (b'-', Value::Operand(Operand::Part { register, selector, .. })) => {
-                        Operand::Part { register, selector, negated: true }
-                    }
-                    _ => return fault(at, format!("`{}` stands before a register or a constant", char::from(sign))),
-                }));
-            }
-            _ => {}
+        match self.cursor.rest() {
+            text if lex::at_name(text) => self.named(),
+            [sign @ (b'!' | b'-'), rest @ ..] if lex::at_name(lex::skip_trivia(rest)) => self.negated(*sign),
+            _ => self.cursor.constant().map(Value::Literal),
         }
-        self.cursor.constant().map(Value::Literal)
     }
 
-    fn at_warp_size(&self, text: &[u8]) -> bool {
-        text.starts_with(WARP_SIZE_NAME.as_bytes())
-            && lex::name(text).is_ok_and(|(rest, _)| text.len() - rest.len() == WARP_SIZE_NAME.len())
+    /// `!p`, or the `-a` of a video instruction.
+    fn negated(&mut self, sign: u8) -> Parsed<Value> {
+        let at = self.cursor.offset();
+        self.cursor.advance(1);
+        Ok(Value::Operand(match (sign, self.named()?) {
+            (b'!', Value::Operand(Operand::Reg(register))) => Operand::Not(register),
+            (b'-', Value::Operand(Operand::Reg(register))) => {
+                Operand::Part { register, selector: Selector::Whole, negated: true }
+            }
+            (b'-', Value::Operand(Operand::Part { register, selector, .. })) => {
+                Operand::Part { register, selector, negated: true }
+            }
+            _ => return fault(at, format!("`{}` stands before a register or a constant", char::from(sign))),
+        }))
     }
 
     pub(super) fn scalar_register(&mut self) -> Parsed<RegId> {
@@ -172,16 +163,15 @@ impl Parser<'_> {
         let has_suffix = self.cursor.peek() == b'.' && self.cursor.offset() == self.cursor.token_end();
         let suffix = if has_suffix { self.cursor.directive(Some) } else { None };
         let register = match self.names.meaning(name) {
-            Some(Meaning::Register { declaration, index }) => match self.body.declarations[declaration as usize]
-                .elements
-            {
-                1 => self.register_id(name, declaration, index, 0)?,
-                count => {
+            Some(Meaning::Register { declaration, index }) => {
+                let count = self.body.declarations[declaration as usize].elements;
+                if count > 1 {
                     return self.element_or_all(count, suffix, at, |parser, element| {
                         parser.register_id(name, declaration, index, element).map(|it| Value::Operand(Operand::Reg(it)))
                     });
                 }
-            },
+                self.register_id(name, declaration, index, 0)?
+            }
             Some(Meaning::Parameter(register)) => register,
             Some(Meaning::Symbol(symbol)) if suffix.is_none() => return self.symbol(symbol),
             Some(_) => return fault(at, format!("`{name}` cannot stand here")),
@@ -223,7 +213,7 @@ impl Parser<'_> {
         if let Symbol::Variable(variable) = symbol
             && self.cursor.eat(b'[')
         {
-            if lex::starts_name(self.cursor.peek()) && !self.at_warp_size(self.cursor.rest()) {
+            if lex::at_name(self.cursor.rest()) {
                 return fault(self.cursor.offset(), "an index in a register is not supported; compute the address");
             }
             let offset = self.cursor.integer()?.wrapping_mul(self.module[variable].storage.ty.bytes().into());

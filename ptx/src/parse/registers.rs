@@ -1,6 +1,6 @@
 //! Gives each register its id at its first use, so that declaring two billion costs nothing.
 
-use super::{Parsed, Parser, lex, past_limit};
+use super::{Parsed, Parser, SMALL_KERNEL, lex, past_limit};
 use crate::{RegId, Register, RegisterDeclaration, limits};
 use rustc_hash::FxHashMap;
 
@@ -8,7 +8,6 @@ use rustc_hash::FxHashMap;
 pub const ELEMENTS: [&str; 4] = ["x", "y", "z", "w"];
 
 /// The ids of one function's registers; [`RegId::CARRY`] stands for none yet.
-#[derive(Default)]
 pub struct RegisterIds {
     /// For each declaration, where its registers start in `dense`, if they are there.
     starts: Vec<Option<usize>>,
@@ -22,7 +21,8 @@ pub struct RegisterIds {
 impl RegisterIds {
     /// Compilers use most of what they declare, and a text can name only so many registers.
     pub fn for_text(bytes: usize) -> Self {
-        Self { budget: bytes / 4, ..Self::default() }
+        let (starts, dense) = (Vec::with_capacity(SMALL_KERNEL), Vec::with_capacity(SMALL_KERNEL));
+        Self { starts, dense, sparse: FxHashMap::default(), budget: bytes / 4 }
     }
 
     pub fn begin_function(&mut self) {

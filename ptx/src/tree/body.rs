@@ -46,6 +46,7 @@ pub struct RegisterDeclaration {
     pub span: Span,
 }
 
+/// A pair of braces.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Scope {
     pub parent: Option<ScopeId>,
@@ -55,6 +56,7 @@ pub struct Scope {
     pub span: Span,
 }
 
+/// A name and a colon.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Label {
     pub name: Box<str>,
@@ -66,6 +68,7 @@ pub struct Label {
     pub span: Span,
 }
 
+/// What a label names.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum LabelKind {
     /// A place to branch to.
@@ -78,6 +81,7 @@ pub enum LabelKind {
     Callees(Vec<FuncId>),
 }
 
+/// The results and parameters of a function, without their names.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Prototype {
     pub results: Vec<Storage>,
@@ -119,19 +123,19 @@ impl Body {
     }
 
     /// A scope, then those around it.
-    pub fn enclosing(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+    pub(crate) fn enclosing(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
         std::iter::successors(Some(scope), |&scope| self[scope].parent)
     }
 
     /// The innermost scope that holds an offset of the text.
-    pub fn scope_at(&self, offset: usize) -> ScopeId {
+    fn scope_at(&self, offset: usize) -> ScopeId {
         let opened = self.scopes.partition_point(|scope| scope.span.start() < offset);
         let last = ScopeId::new(opened.saturating_sub(1));
         self.enclosing(last).find(|&scope| offset < self[scope].span.end()).unwrap_or(ScopeId::BODY)
     }
 
     /// The declaration that gives a register's name its meaning in text inserted at `offset`.
-    pub fn declaration_at(&self, name: &str, offset: usize) -> Option<&RegisterDeclaration> {
+    fn declaration_at(&self, name: &str, offset: usize) -> Option<&RegisterDeclaration> {
         let name = name.split_once('.').map_or(name, |(vector, _)| vector);
         self.enclosing(self.scope_at(offset)).find_map(|scope| {
             let span = self[scope].span;
@@ -168,7 +172,7 @@ impl Body {
 }
 
 impl RegisterDeclaration {
-    pub fn declares(&self, name: &str) -> bool {
+    fn declares(&self, name: &str) -> bool {
         let Some(suffix) = name.strip_prefix(&*self.name) else { return false };
         match self.range {
             None => suffix.is_empty(),

@@ -26,6 +26,7 @@ pub struct Guard {
     pub negated: bool,
 }
 
+/// A result or a source, with its names resolved.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Operand {
     /// As wide as its slot's type, except where [`Slot::may_be_wider`](crate::Slot::may_be_wider).
@@ -58,6 +59,7 @@ pub enum Operand {
     Absent,
 }
 
+/// What the offset of an address counts from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Base {
     /// An integer register of any width, to be zero-extended.
@@ -68,6 +70,7 @@ pub enum Base {
     Absolute,
 }
 
+/// Something that has an address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Symbol {
     Variable(VarId),

@@ -22,12 +22,14 @@ pub struct Module {
     pub variables: Vec<Variable>,
 }
 
+/// The `.version` of the PTX language.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Version {
     pub major: u8,
     pub minor: u8,
 }
 
+/// What `.target` says.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Target {
     /// As written: `sm_90a`.
@@ -46,6 +48,7 @@ impl Target {
     }
 }
 
+/// Who else may name a function or a variable.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Linkage {
     #[default]
@@ -77,6 +80,7 @@ pub struct Function {
     pub(crate) first_declared: usize,
 }
 
+/// A parameter or a result of a function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Parameter {
     /// In `.param` space. A kernel has no other kind.
@@ -126,6 +130,7 @@ impl Storage {
     }
 }
 
+/// A variable or a `.param`; registers are not variables.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Variable {
@@ -153,6 +158,7 @@ impl Variable {
     }
 }
 
+/// What a reference with no address of its own names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Opaque {
     Texture,
@@ -160,6 +166,7 @@ pub enum Opaque {
     Surface,
 }
 
+/// What a variable holds when the module is loaded.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Initializer {
     /// The variable's first bytes; the rest are zero, and so are those under a relocation.

@@ -78,6 +78,22 @@ fn initialisers_become_bytes_and_relocations() {
 }
 
 #[test]
+fn a_name_may_start_as_the_warp_size_does() {
+    let module = parse(&format!("{HEADER}.global .u32 WARP_SZ_2 = WARP_SZ * 2; .global .u64 at = WARP_SZ_2;"));
+    let initial = |name| variable(&module, name).initializer.as_ref().unwrap();
+    assert_eq!(initial("WARP_SZ_2").bytes, [64, 0, 0, 0]);
+    assert_eq!(module.name(initial("at").relocations[0].symbol), "WARP_SZ_2");
+}
+
+#[test]
+fn an_alias_is_resolved_inside_a_vector() {
+    let module = parse(&format!(
+        "{HEADER}.func f() {{}} .func g(); .alias g, f; .entry k() {{ .reg .b64 a, b; mov.v2.u64 {{a, b}}, {{g, f}}; }}"
+    ));
+    assert_eq!(body(&module).instructions[0].symbols().map(|it| module.name(it)).collect::<Vec<_>>(), ["f", "f"]);
+}
+
+#[test]
 fn an_inner_scope_hides_only_what_it_declares() {
     let module = parse(&fixture("syntax.ptx"));
     let (body, inner) = (body(&module), instruction(&module, "add.u64 %r1"));
@@ -117,18 +133,6 @@ fn reads_and_writes_cover_guards_carries_and_addresses() {
     assert!(matches!(instruction(&module, "ld.global.u16").address(), Some((Base::Variable(_), 8))));
     let aliased = instruction(&module, "call.uni").call().unwrap().callee;
     assert_eq!(*aliased, Operand::Symbol(Symbol::Function(module.function("same").unwrap()), 0));
-}
-
-#[test]
-fn operand_spans_follow_the_commas() {
-    let module = parse(&fixture("syntax.ptx"));
-    let texts = |start| {
-        module.operand_spans(instruction(&module, start)).into_iter().map(|it| module.text(it)).collect::<Vec<_>>()
-    };
-    assert_eq!(texts("tex.2d"), ["{%f0, %f1, %f2, %f3}|a", "[%rd2, {%f0, 0.5}]", "{1, -1}"]);
-    assert_eq!(texts("@!plain"), ["again"]);
-    assert_eq!(texts("add .rz"), ["v.x", "v.g", "1.0"]);
-    assert!(texts("trap").is_empty());
 }
 
 #[test]

@@ -49,6 +49,11 @@ impl Console {
         self.closed.load(Ordering::Relaxed)
     }
 
+    /// Whether `--json` was given, for a command whose JSON is too large to build in vain.
+    pub fn wants_json(&self) -> bool {
+        self.json
+    }
+
     /// Prints one input's result: `json` under `--json`, else `text`.
     pub fn report<T: Display>(&self, json: serde_json::Value, text: impl FnOnce() -> T) {
         if self.json { self.print(json) } else { self.print(text().to_string().trim_end()) }

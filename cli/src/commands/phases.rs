@@ -58,7 +58,8 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<Status> {
     arguments.dot.iter().try_for_each(|path| outputs.add(path, map.dot().to_string().as_bytes()))?;
     arguments.svg.iter().try_for_each(|path| outputs.add(path, map.svg().to_string().as_bytes()))?;
     outputs.commit()?;
-    console.report(json::map(&map, shown), || text::map(&map, shown, arguments.brief));
+    let json = if console.wants_json() { json::map(&map, shown) } else { Default::default() };
+    console.report(json, || text::map(&map, shown, arguments.brief));
     Ok(Status::Holds)
 }
 

@@ -2,7 +2,6 @@
 
 mod commands;
 mod console;
-mod cost;
 mod evidence;
 mod inputs;
 mod last_resort;

@@ -1,9 +1,8 @@
 //! `splice probe`.
 
 use crate::console::{Console, Status};
-use crate::cost;
 use crate::evidence::{Costing, Detail, Trial};
-use crate::render;
+use crate::render::{self, cost};
 use serde_json::json;
 use splice_device::{LaunchFile, Verdict};
 use splice_probes::{Assessment, Page, Probed};
@@ -84,8 +83,8 @@ impl Arguments {
 
         let mut json = json!({ "verdict": verdict.name(), "launch": title, "issued": null, "kernels": kernels });
         reason.iter().for_each(|reason| json["reason"] = json!(reason));
-        cost::merge(&mut json, json!(assessment));
-        assessment.estimates.iter().for_each(|it| cost::merge(&mut json, cost::estimate_json(it, self.lines)));
+        render::merge(&mut json, json!(assessment));
+        assessment.estimates.iter().for_each(|it| render::merge(&mut json, cost::estimate_json(it, self.lines)));
         let status = render::status(verdict);
         console.report(json, || {
             let estimated =

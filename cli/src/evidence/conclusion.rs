@@ -2,11 +2,10 @@
 
 use super::{Costing, Trial, summary};
 use crate::console::{Console, Status};
-use crate::cost;
-use crate::render;
-use serde_json::json;
+use crate::render::{self, cost};
+use serde_json::{Value, json};
 use splice_device::Device;
-use splice_oracle::{Evidence, Origin};
+use splice_oracle::{Evidence, Origin, Report};
 use splice_probes::{Assessment, Page};
 use splice_support::{Outputs, Result};
 use std::path::{Path, PathBuf};
@@ -18,9 +17,8 @@ pub enum Detail {
     Results,
     /// The second gate's line.
     Gates,
-    Costs {
-        lines: usize,
-    },
+    /// Every table, with so many of the costliest source lines.
+    Costs { lines: usize },
 }
 
 impl Trial {
@@ -42,21 +40,14 @@ impl Trial {
         let folder = folder.filter(|_| written);
 
         report.warnings.iter().for_each(|warning| console.warn(warning));
-        let mut json = json!(report);
-        json["control"]["issued"] = render::issued_json(report.control.issued);
-        json["candidate"]["issued"] = render::issued_json(report.candidate.issued);
-        json["out"] = json!(folder.map(Path::to_string_lossy));
-        if let Some(fault) = &report.fault {
-            json["message"] = json!(fault.message);
-            json["fault"] = render::fault_json(fault);
-        }
+        let mut json = results_json(report, folder);
         let status = super::status(report.finding.verdict);
         let Some((assessment, speed)) = assessment.as_ref().and_then(|it| Some((it, it.speed.as_ref()?))) else {
             json["provenance"] = json!(splice_probes::provenance(evidence, device, &options.flags));
             console.report(json, || summary::text(report, folder));
             return Ok(status);
         };
-        cost::merge(&mut json, json!(assessment));
+        render::merge(&mut json, json!(assessment));
         for (side, estimate) in ["control", "candidate"].into_iter().zip(&assessment.estimates) {
             match detail {
                 Detail::Costs { lines } => json[side] = cost::estimate_json(estimate, lines),
@@ -87,4 +78,16 @@ impl Trial {
         let page = Page { title: &title, verdict: &verdict, reason: &reason, evidence: Some(evidence), assessment };
         self.costing.stage(page, evidence.inputs.iter().map(PathBuf::as_path))
     }
+}
+
+fn results_json(report: &Report, folder: Option<&Path>) -> Value {
+    let mut json = json!(report);
+    json["control"]["issued"] = render::issued_json(report.control.issued);
+    json["candidate"]["issued"] = render::issued_json(report.candidate.issued);
+    json["out"] = json!(folder.map(Path::to_string_lossy));
+    if let Some(fault) = &report.fault {
+        json["message"] = json!(fault.message);
+        json["fault"] = render::fault_json(fault);
+    }
+    json
 }

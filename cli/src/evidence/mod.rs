@@ -2,13 +2,15 @@
 
 mod conclusion;
 mod costing;
-mod options;
 mod stages;
 mod summary;
+mod tolerances;
+mod trial;
 
 pub use conclusion::Detail;
 pub use costing::Costing;
-pub use options::{Tolerances, Trial};
+pub use tolerances::Tolerances;
+pub use trial::Trial;
 
 use crate::console::Status;
 use crate::render::{self, grouped};

@@ -1,41 +1,13 @@
 //! The options of a command that holds a candidate against its control.
 
-use super::Costing;
+use super::{Costing, Tolerances};
 use crate::inputs;
 use crate::options::Execution;
-use splice_device::{Device, DeviceId, Element};
+use splice_device::{Device, DeviceId};
 use splice_edit::{Overrides, Recipe};
-use splice_oracle::{Devices, Evidence, Options, Selection, Tolerance};
-use splice_support::{Error, Progress, Result, parse_number};
+use splice_oracle::{Devices, Evidence, Options, Selection};
+use splice_support::{Progress, Result};
 use std::path::{Path, PathBuf};
-
-#[derive(Clone, Debug, clap::Args)]
-#[command(next_help_heading = "Tolerance (by default none: bit for bit)")]
-pub struct Tolerances {
-    /// Accept elements that are at most this many steps of their type apart
-    #[arg(long, alias = "ulp", value_name = "N", value_parser = parse_number)]
-    ulps: Option<u64>,
-    /// Accept |actual - expected| <= atol + rtol * |expected|
-    #[arg(long, value_name = "X", value_parser = bound)]
-    atol: Option<f64>,
-    /// The relative part of that bound
-    #[arg(long, value_name = "X", value_parser = bound)]
-    rtol: Option<f64>,
-    /// The type of data that states none: u8 u16 u32 u64 i8 i16 i32 i64 f16 bf16 f32 f64 [default: bytes, which no tolerance applies to]
-    #[arg(long = "type", value_name = "TYPE")]
-    pub element: Option<Element>,
-}
-
-fn bound(text: &str) -> Result<f64> {
-    let number = text.trim().parse().ok().filter(|bound: &f64| bound.is_finite() && *bound >= 0.0);
-    number.ok_or_else(|| Error::new("a tolerance is a finite number, 0 or more"))
-}
-
-impl Tolerances {
-    pub fn tolerance(&self) -> Tolerance {
-        Tolerance { ulps: self.ulps, absolute: self.atol, relative: self.rtol }
-    }
-}
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct Trial {

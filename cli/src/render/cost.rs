@@ -1,7 +1,8 @@
 //! What a kernel costs, as text and as JSON.
 
+use super::text::{aligned, indented, item, sections};
+use super::verdict;
 use crate::console::Status;
-use crate::render::{self, indented};
 use serde_json::{Value, json};
 use splice_probes::{Assessment, Estimate, Pace, Speed, Table};
 
@@ -12,14 +13,7 @@ pub fn gate(speed: &Speed) -> String {
         Pace::Level | Pace::Unjudged => Status::Void,
         Pace::Slower => Status::Differs,
     };
-    format!("{} {}", render::verdict(speed.verdict.name(), colour), indented(&speed.reason).trim())
-}
-
-/// Copies the fields of one object into another.
-pub fn merge(into: &mut Value, from: Value) {
-    if let (Value::Object(into), Value::Object(from)) = (into, from) {
-        into.extend(from);
-    }
+    format!("{} {}", verdict(speed.verdict.name(), colour), indented(&speed.reason).trim())
 }
 
 /// With only its costliest `lines`.
@@ -31,25 +25,12 @@ pub fn estimate_json(estimate: &Estimate, lines: usize) -> Value {
 
 /// Everything but the gates.
 pub fn text(assessment: &Assessment, lines: usize) -> String {
-    let mut sections: Vec<_> = assessment.tables(lines).iter().map(|it| (it.title.clone(), table(it))).collect();
+    let mut parts: Vec<_> = assessment.tables(lines).iter().map(|it| (it.title.clone(), table(it))).collect();
     let remedies = assessment.remedies().into_iter().map(|[place, advice]| format!("{place}\n{}", indented(advice)));
-    sections.push(("What to change".into(), remedies.collect()));
-    sections.push(("Assumptions".into(), assessment.assumptions.iter().map(|it| item(it)).collect()));
-    sections.push(("Provenance".into(), assessment.provenance.to_string()));
-    render::sections(sections)
-}
-
-/// An item of a list, wrapped.
-fn item(text: &str) -> String {
-    const WIDTH: usize = 110;
-    let mut lines = vec![String::from("-")];
-    for word in text.split_whitespace() {
-        match lines.last_mut().filter(|line| line.len() + word.len() < WIDTH) {
-            Some(line) => *line += &format!(" {word}"),
-            None => lines.push(format!("  {word}")),
-        }
-    }
-    lines.join("\n") + "\n"
+    parts.push(("What to change".into(), remedies.collect()));
+    parts.push(("Assumptions".into(), assessment.assumptions.iter().map(|it| item(it)).collect()));
+    parts.push(("Provenance".into(), assessment.provenance.to_string()));
+    sections(parts)
 }
 
 fn table(table: &Table) -> String {
@@ -58,5 +39,5 @@ fn table(table: &Table) -> String {
     let clip = |cell: &String| console::truncate_str(cell, WIDEST, "...").into_owned();
     let clipped = table.rows.iter().map(|row| row.iter().map(clip).collect());
     let rows: Vec<Vec<String>> = [names].into_iter().chain(clipped).collect();
-    render::aligned(&rows, |column| table.columns[column].is_figure)
+    aligned(&rows, |column| table.columns[column].is_figure)
 }

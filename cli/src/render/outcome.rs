@@ -4,7 +4,7 @@ use crate::console::Status;
 use console::{StyledObject, style};
 use serde_json::{Value, json};
 use splice_device::{Counts, Fault, Issued, Resources, Verdict};
-pub use splice_support::grouped;
+use splice_support::grouped;
 
 /// A verdict's name in capitals, in the colour of its exit status.
 pub fn verdict(name: &str, status: Status) -> StyledObject<String> {
@@ -23,36 +23,6 @@ pub fn status(verdict: &Verdict) -> Status {
         Verdict::Differ | Verdict::Fault => Status::Differs,
         Verdict::Void(_) => Status::Void,
     }
-}
-
-/// `1 kernel`, `1,200 kernels`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(count as u64), if count == 1 { "" } else { "s" })
-}
-
-/// Rows with their columns lined up on the left.
-pub fn table<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> String {
-    aligned(rows, |_| false)
-}
-
-/// Rows of equal length with their columns lined up, some on the right. A very long cell pushes only its own row aside.
-pub fn aligned(rows: &[impl AsRef<[String]>], on_the_right: impl Fn(usize) -> bool) -> String {
-    const WIDEST: usize = 80;
-    let rows = || rows.iter().map(AsRef::as_ref);
-    let width = |column: usize| rows().map(|row| row[column].chars().count()).filter(|&it| it <= WIDEST).max();
-    let widths: Vec<_> = (0..rows().next().map_or(0, <[_]>::len)).map(|column| width(column).unwrap_or(0)).collect();
-    let cell = |(column, (text, &width)): (usize, (&String, &usize))| match on_the_right(column) {
-        true => format!("{text:>width$}  "),
-        false => format!("{text:width$}  "),
-    };
-    let line = |row: &[String]| row.iter().zip(&widths).enumerate().map(cell).collect::<String>().trim_end().to_owned();
-    rows().map(line).collect::<Vec<_>>().join("\n")
-}
-
-/// Each body that is not empty, under its title.
-pub fn sections<T: std::fmt::Display>(sections: impl IntoIterator<Item = (T, String)>) -> String {
-    let shown = sections.into_iter().filter(|(_, body)| !body.is_empty());
-    shown.map(|(title, body)| format!("{}\n{}\n", style(indented(title).trim()).bold(), indented(body))).collect()
 }
 
 /// The contract's `issued`: null on a GPU, which counts nothing.
@@ -110,10 +80,4 @@ fn snake_case(name: &str) -> String {
     let letters =
         name.char_indices().flat_map(|(i, letter)| [(i > 0 && letter.is_uppercase()).then_some('_'), Some(letter)]);
     letters.flatten().collect::<String>().to_lowercase()
-}
-
-/// Every line of `text`, moved right by two columns. Control characters from a kernel or a file become spaces.
-pub fn indented(text: impl std::fmt::Display) -> String {
-    let printable = |line: &str| line.replace(|letter: char| letter.is_control() && letter != '\t', " ");
-    text.to_string().lines().map(|line| format!("  {}\n", printable(line))).collect()
 }

@@ -1,10 +1,9 @@
 //! Results kept on disk under a hash of everything that made them.
 
-use crate::output::STAGED;
-use crate::{Result, write_file};
+use crate::{Result, staged, write_file};
 use sha2::{Digest, Sha256};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 /// The age at which an entry is removed. Every new build of splice leaves all older entries unused.
 const LIFETIME: Duration = Duration::from_hours(30 * 24);
@@ -19,11 +18,17 @@ pub fn sha256(bytes: &[u8]) -> String {
 pub struct Key(Sha256);
 
 impl Key {
+    /// `kind` keeps the entries of different makers apart.
     pub fn new(kind: &str) -> Self {
-        let build = std::env::current_exe().and_then(|path| path.metadata()).map(|file| (file.len(), file.modified()));
-        Self(Sha256::new()).with(kind).with(format!("{build:?}"))
+        // This link still leads to the running file once a new build has taken its path.
+        let build = match Path::new("/proc/self/exe").metadata() {
+            Ok(file) => format!("{} {:?}", file.len(), file.modified()),
+            Err(_) => format!("unknown at {:?}", SystemTime::now()),
+        };
+        Self(Sha256::new()).with(kind).with(build)
     }
 
+    /// Adds one of the things that the entry is made from.
     pub fn with(mut self, part: impl AsRef<[u8]>) -> Self {
         self.0.update(part.as_ref().len().to_le_bytes());
         self.0.update(part);
@@ -50,6 +55,7 @@ impl Cache {
         Self { folder }
     }
 
+    /// With no folder, nothing is kept.
     pub fn new(folder: Option<PathBuf>) -> Self {
         Self { folder }
     }
@@ -59,6 +65,7 @@ impl Cache {
         self.folder.as_deref()
     }
 
+    /// The entry for `key`, or else what `make` gives, which is then kept.
     pub fn get_or_make(&self, key: Key, make: impl FnOnce() -> Result<Vec<u8>>) -> Result<Vec<u8>> {
         let Some(folder) = &self.folder else { return make() };
         let hash = key.0.finalize();
@@ -82,7 +89,7 @@ fn remove_old(folder: &Path) {
     for entry in folder.read_dir().into_iter().flatten().flatten() {
         let (name, path) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
         let age = entry.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());
-        if age > Some(LIFETIME) && (name.starts_with(STAGED) || is_hash(&name) && read_entry(&path).is_some()) {
+        if age > Some(LIFETIME) && (name.starts_with(staged::PREFIX) || is_hash(&name) && read_entry(&path).is_some()) {
             let _ = std::fs::remove_file(path);
         }
     }
@@ -120,7 +127,7 @@ mod tests {
         std::fs::write(&foreign, [0; 40]).unwrap();
         for entry in folder.path().read_dir().unwrap() {
             let file = std::fs::File::open(entry.unwrap().path()).unwrap();
-            file.set_modified(std::time::SystemTime::now() - 2 * LIFETIME).unwrap();
+            file.set_modified(SystemTime::now() - 2 * LIFETIME).unwrap();
         }
         get("new", "first");
         remove_old(folder.path());

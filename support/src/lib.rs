@@ -16,6 +16,7 @@ mod number;
 mod output;
 mod progress;
 mod source;
+mod staged;
 mod tool;
 
 pub use cache::{Cache, Key, sha256};

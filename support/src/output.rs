@@ -1,5 +1,6 @@
 //! Files that appear whole or not at all.
 
+use crate::staged::Staged;
 use crate::{Error, Result};
 use std::collections::HashSet;
 use std::fmt::Display;
@@ -7,10 +8,9 @@ use std::fs::File;
 use std::io::Write;
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
-use tempfile::TempPath;
 
-/// How the name of a staged file starts. Only a kill leaves one behind.
-pub(crate) const STAGED: &str = ".splice-";
+/// Each unnamed file takes a descriptor, of which a process often has only 1,024.
+const MOST_UNNAMED: usize = 128;
 
 /// Files written beside their destinations, and moved into place together by [`Outputs::commit`].
 /// Dropping it leaves every destination as it was.
@@ -18,7 +18,7 @@ pub(crate) const STAGED: &str = ".splice-";
 pub struct Outputs {
     inputs: HashSet<PathBuf>,
     destinations: HashSet<PathBuf>,
-    staged: Vec<(TempPath, PathBuf)>,
+    staged: Vec<(Staged, PathBuf)>,
     /// For the likes of `/dev/null` and pipes, which are written to and never replaced.
     streamed: Vec<(Vec<u8>, PathBuf)>,
     /// The folders made for the staged files, each after its parent.
@@ -63,6 +63,7 @@ impl Outputs {
         if !self.destinations.insert(folder.join(name)) {
             return Err(Error::in_file(path, "is named for two outputs").help("choose another path for one of them"));
         }
+        let stage = if self.staged.len() < MOST_UNNAMED { Staged::unnamed } else { Staged::named };
         self.staged.push((stage(&folder, bytes).map_err(|cause| unwritable(path, cause))?, path.to_owned()));
         Ok(())
     }
@@ -76,10 +77,15 @@ impl Outputs {
             }
         }
         if self.lock.is_none() && self.staged.len() > 1 {
-            self.lock = self.staged[0].0.parent().and_then(lock);
+            self.lock = Path::new(".").join(&self.staged[0].1).parent().and_then(lock);
         }
-        for (staged, path) in std::mem::take(&mut self.staged) {
-            staged.persist(&path).map_err(|cause| unwritable(&path, cause.error))?;
+        // A name takes room on the disk, so all get one before any destination changes.
+        let name = |(staged, path): (Staged, PathBuf)| match staged.into_path() {
+            Ok(temporary) => Ok((temporary, path)),
+            Err(cause) => Err(unwritable(&path, cause)),
+        };
+        for (temporary, path) in self.staged.drain(..).map(name).collect::<Result<Vec<_>>>()? {
+            temporary.persist(&path).map_err(|cause| unwritable(&path, cause.error))?;
         }
         self.made.clear();
         Ok(())
@@ -121,13 +127,6 @@ fn lock(folder: &Path) -> Option<File> {
     File::open(folder).ok().filter(|folder| folder.lock().is_ok())
 }
 
-fn stage(folder: &Path, bytes: &[u8]) -> std::io::Result<TempPath> {
-    // `File::create_new` leaves the permissions to the umask, where a temporary file would be private.
-    let mut file = tempfile::Builder::new().prefix(STAGED).make_in(folder, |path| File::create_new(path))?;
-    file.as_file_mut().write_all(bytes)?;
-    Ok(file.into_temp_path())
-}
-
 /// Writes one file, whole or not at all.
 pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
     let mut outputs = Outputs::default();
@@ -155,6 +154,15 @@ mod tests {
         drop(outputs);
         assert_eq!(std::fs::read(path("out")).unwrap(), b"old");
         assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 3);
+    }
+
+    #[test]
+    fn a_set_that_is_never_dropped_leaves_nothing_behind() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut outputs = Outputs::default();
+        outputs.add(&folder.path().join("out"), b"new").unwrap();
+        std::mem::forget(outputs);
+        assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 0);
     }
 
     #[test]

@@ -44,12 +44,20 @@ fn a_kill_while_writing_leaves_the_earlier_files() {
     example.append("loop.launch.toml", "[buffers.large]\nsize = 200_000_000\n");
     let earlier = ["out/result.bin", "out/large.bin"].map(|name| example.0.write(name, "earlier"));
     let mut child = example.command("run loop.launch.toml --out out").stdout(Stdio::null()).spawn().unwrap();
-    while std::fs::read_dir(example.0.path("out")).unwrap().count() < 4 && child.try_wait().unwrap().is_none() {
+    let (descriptors, out) = (format!("/proc/{}/fd", child.id()), example.0.path("out"));
+    let is_writing = || {
+        let open = std::fs::read_dir(&descriptors).into_iter().flatten().flatten();
+        open.filter_map(|entry| entry.path().read_link().ok()).filter(|file| file.starts_with(&out)).count() > 1
+    };
+    while !is_writing() && child.try_wait().unwrap().is_none() {
         std::thread::sleep(std::time::Duration::from_millis(1));
     }
     child.kill().and_then(|()| child.wait()).unwrap();
     for (path, whole) in earlier.iter().zip([2048, 200_000_000]) {
         assert!(["earlier".len() as u64, whole].contains(&std::fs::metadata(path).unwrap().len()), "{path}");
+    }
+    for entry in std::fs::read_dir(&out).unwrap().map(Result::unwrap) {
+        assert!([7, 2048, 200_000_000].contains(&entry.metadata().unwrap().len()), "{entry:?} is half written");
     }
     example.edit("loop.launch.toml", "200_000_000", "1").splice("run loop.launch.toml --out out").exits(0);
 }

@@ -33,6 +33,7 @@ pub struct Diagnostic {
 pub struct Error(Vec<Diagnostic>);
 
 impl Error {
+    /// A fault with no place yet.
     pub fn new(message: impl Into<String>) -> Self {
         Self(vec![Diagnostic { message: message.into(), place: None, related: Vec::new(), help: None }])
     }
@@ -48,18 +49,22 @@ impl Error {
         if all.is_empty() { Ok(()) } else { Err(Self(all)) }
     }
 
+    /// Each fault, in the order found.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.0
     }
 
+    /// Says where the fault is.
     pub fn at(self, place: Place) -> Self {
         self.amend(|last| last.place = Some(place))
     }
 
+    /// Adds another place that explains the fault.
     pub fn related(self, note: impl Into<String>, place: Place) -> Self {
         self.amend(|last| last.related.push((note.into(), place)))
     }
 
+    /// Says what to do next.
     pub fn help(self, help: impl Into<String>) -> Self {
         self.amend(|last| last.help = Some(help.into()))
     }

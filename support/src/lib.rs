@@ -17,6 +17,7 @@ mod output;
 mod progress;
 mod source;
 mod staged;
+mod toml_file;
 mod tool;
 
 pub use cache::{Cache, Key, sha256};

@@ -1,8 +1,6 @@
 //! Text files as people save them, and places inside them.
 
-use crate::input::BACKSLASH;
-use crate::{Error, Place, Result, grouped, read_within};
-use serde::de::DeserializeOwned;
+use crate::{Error, Place, Result, read_within};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -18,13 +16,13 @@ pub struct Source {
 impl Source {
     /// The largest file that [`Source::read`] takes.
     pub const BYTES: u64 = 256 << 20;
-    /// The largest text that [`Source::parse_toml`] takes.
-    pub const TOML_BYTES: u64 = 16 << 20;
 
+    /// A text that is already in memory; `path` need not exist.
     pub fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Self {
         Self { path: path.into(), text: text.into(), line_starts: OnceLock::new() }
     }
 
+    /// Reads a file and [decodes](Source::decode) it.
     pub fn read(path: &Path) -> Result<Self> {
         Ok(Self::decode(path, read_within(path, Self::BYTES)?))
     }
@@ -81,6 +79,7 @@ impl Source {
         Some(*starts.get(line.checked_sub(1)?)?..starts.get(line).copied().unwrap_or(self.text.len()))
     }
 
+    /// The line and column of an offset, with the text round it.
     pub fn place(&self, offset: usize) -> Place {
         const CONTEXT: usize = 100;
         let offset = self.text.floor_char_boundary(offset);
@@ -96,33 +95,9 @@ impl Source {
         }
     }
 
+    /// A fault at the start of `span`.
     pub fn error(&self, span: Range<usize>, message: impl Into<String>) -> Error {
         Error::new(message).at(self.place(span.start))
-    }
-
-    /// Reads the text as TOML. An unknown key or value suggests the nearest known one.
-    pub fn parse_toml<T: DeserializeOwned>(&self) -> Result<T> {
-        if self.text.len() as u64 > Self::TOML_BYTES {
-            let cause = format!("is past the limit of {} bytes", grouped(Self::TOML_BYTES));
-            return Err(Error::in_file(&self.path, cause));
-        }
-        toml::from_str(&self.text).map_err(|cause| {
-            let span = cause.span().unwrap_or(0..0);
-            let message = cause.message().trim();
-            let mut quoted = message.split('`').skip(1).step_by(2);
-            let kind = [("unknown field", "key"), ("unknown variant", "value")]
-                .into_iter()
-                .find_map(|(prefix, kind)| message.starts_with(prefix).then_some(kind));
-            match (kind, quoted.next()) {
-                (Some(kind), Some(given)) => {
-                    self.error(span, format!("unknown {kind} `{given}`")).suggest(given, quoted)
-                }
-                _ if message.contains("escape") || message.contains("unicode") => {
-                    self.error(span, message).help(BACKSLASH)
-                }
-                _ => self.error(span, message),
-            }
-        })
     }
 }
 

@@ -219,7 +219,7 @@ fn mistakes_are_refused_with_their_line() {
         (", { u32 = 7 }", "", 5, "has 2 parameters, of [8, 4] bytes, but the launch gives 1"),
         ("u32 = 7", "u64 = 7", 5, "argument 2 of `add` is 8 bytes (u64), but the parameter is 4"),
         ("u32 = 7", "f32 = 7", 5, "the parameter is an integer"),
-        ("u32 = 7", "u32 = -7", 8, "expected u32"),
+        ("u32 = 7", "u32 = -7", 8, "expected a whole number from 0 to"),
         ("u32 = 7", "f32 = 1e39", 8, "too large for f32"),
         ("u32 = 7", "u32 = 7, i32 = 7", 8, "two values"),
         ("u32 = 7", "u32 = 7, offset = 4", 8, "`offset` goes with `ptr`"),

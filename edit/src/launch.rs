@@ -2,7 +2,7 @@
 
 use crate::Spliced;
 use crate::recipe::{Extent, Prep, Shape};
-use splice_device::{Argument, Launch, LaunchFile, Value};
+use splice_device::{Argument, Launch, LaunchFile, Value, limits};
 use splice_support::{Error, Result};
 
 pub(crate) fn adapt(spliced: &Spliced, file: &LaunchFile) -> Result<LaunchFile> {
@@ -37,18 +37,19 @@ fn value_at(arguments: &[Argument], offsets: &[u64], wanted: u64) -> Option<Valu
     values.find(|(at, value)| *at == wanted && value.size() == size_of::<u64>()).map(|(_, value)| value.clone())
 }
 
-pub(crate) fn grid(shape: &Shape, old: [u32; 3]) -> Result<[u32; 3]> {
+fn grid(shape: &Shape, old: [u32; 3]) -> Result<[u32; 3]> {
     let mut new = old;
-    for (size, extent) in new.iter_mut().zip(shape.grid.iter().flatten()) {
-        *size = match *extent {
-            Extent::Fixed(size) => size,
-            Extent::Scaled { axis, times, over } => old[axis]
-                .checked_mul(times)
-                .ok_or_else(|| {
-                    Error::new(format!("{} x {times} blocks are too many", old[axis])).at(shape.place.clone())
-                })?
-                .div_ceil(over),
+    for (axis, &extent) in shape.grid.iter().flatten().enumerate() {
+        let size = match extent {
+            Extent::Fixed(size) => size.into(),
+            Extent::Scaled { axis, times, over } => (u64::from(old[axis]) * u64::from(times)).div_ceil(over.into()),
         };
+        let most = limits::GRID[axis];
+        new[axis] = u32::try_from(size).ok().filter(|&size| size <= most).ok_or_else(|| {
+            Error::new(format!("the new grid has {size} blocks in {}", Extent::AXES[axis]))
+                .at(shape.place.clone())
+                .help(format!("it may have {most} at most"))
+        })?;
     }
     Ok(new)
 }

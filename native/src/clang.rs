@@ -55,7 +55,10 @@ pub fn compile(sources: &[Source], options: &Options, cache: &Cache) -> Result<C
     // There is no list if a file to embed is missing; compiling then says which.
     let included = dependencies(&clang.read(DEPENDENCIES).unwrap_or_default());
 
-    let mut key = Key::new("hip").with(&clang.version).with(clang.flags.join(" ")).with(&gathered);
+    // Two builds of clang may give one version.
+    let build = clang.program.metadata().map(|file| (file.len(), file.modified().ok())).ok();
+    let mut key =
+        Key::new("hip").with(format!("{} {build:?}", clang.version)).with(clang.flags.join(" ")).with(&gathered);
     // The gathered text only names what `#embed` reads.
     for path in &included {
         key = key.with(read_file(path)?);

@@ -39,10 +39,13 @@ pub(crate) fn warnings(output: &str, sources: &[Source]) -> Vec<Diagnostic> {
 
 /// Why clang failed.
 pub(crate) fn failure(output: &str, sources: &[Source]) -> Error {
-    Error::collect(faults(output, sources, Severity::Error)).err().unwrap_or_else(|| {
-        let cause = format!("clang failed: {}", output.lines().next().unwrap_or("it gave no reason"));
-        sources.first().map_or_else(|| Error::new(&cause), |source| Error::in_file(source.path(), &cause))
-    })
+    let cause = match Error::collect(faults(output, sources, Severity::Error)) {
+        Err(error) if error.diagnostics().iter().any(|fault| fault.place.is_some()) => return error,
+        Err(error) => error.to_string(),
+        Ok(()) => output.lines().next().unwrap_or("it gave no reason").to_owned(),
+    };
+    let cause = format!("clang failed: {cause}");
+    sources.first().map_or_else(|| Error::new(&cause), |source| Error::in_file(source.path(), &cause))
 }
 
 fn faults(output: &str, sources: &[Source], severity: Severity) -> Vec<Error> {

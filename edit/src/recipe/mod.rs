@@ -221,6 +221,10 @@ pub(crate) enum Extent {
     },
 }
 
+impl Extent {
+    pub const AXES: [&str; 3] = ["x", "y", "z"];
+}
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Pin {
     pub module: Option<Placed<String>>,

@@ -180,28 +180,30 @@ fn fast_numerics_hold_for_a_chain_too() {
 #[test]
 fn another_clang_or_header_gives_no_stale_result() {
     let mlp = Mlp::new();
-    // Stands for two releases of clang, which compile the same text differently.
-    let apply = |release: u32| {
+    // Stands for two builds of clang, which compile the same text differently and give the same version.
+    let install = |release: u32| {
         let clang = Tool::Clang.find().unwrap();
         let script = format!(
-            "#!/bin/sh\n[ \"$1\" = --version ] && exec echo clang version 22.{release}
+            "#!/bin/sh\n[ \"$1\" = --version ] && exec echo clang version 22.0
             exec '{}' -DRELEASE={release} \"$@\"",
             clang.display()
         );
-        let path = mlp.write("clang", script);
-        std::fs::set_permissions(&path, Permissions::from_mode(0o755)).unwrap();
-        Ran::of(command().args(["apply", &mlp.path("phase.toml"), "--out", &mlp.path("out")]).env("SPLICE_CLANG", path))
+        std::fs::set_permissions(mlp.write("clang", script), Permissions::from_mode(0o755)).unwrap();
     };
+    let arguments = ["apply", &mlp.path("phase.toml"), "--out", &mlp.path("out")];
+    let apply = || Ran::of(command().args(arguments).env("SPLICE_CLANG", mlp.path("clang")));
     mlp.write("headers/mask.h", "#define MASK 0");
     mlp.write("phase.toml", format!("include = [\"headers\"]\n{}", mlp.read("phase.toml")));
     mlp.write(
         "phase.hip",
         format!("#include <mask.h>\n{}", mlp.read("phase.hip").replace("b[n]", "b[n ^ RELEASE ^ MASK]")),
     );
-    apply(0).exits(0);
-    apply(1).exits(1);
+    install(0);
+    apply().exits(0);
+    install(1);
+    apply().exits(1);
     mlp.write("headers/mask.h", "#define MASK 1");
-    apply(1).exits(0);
+    apply().exits(0);
     assert!(mlp.read("out/manifest.json").contains("mask.h"));
 }
 

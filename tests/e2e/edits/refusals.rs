@@ -2,6 +2,8 @@
 
 use super::{Mlp, cut};
 use crate::harness::{Ran, command};
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
 
 /// Checks a refusal of `edits`: that it blames the recipe's `line`, and says each of `words`.
 #[track_caller]
@@ -117,6 +119,13 @@ fn phases_and_edges_that_do_not_exist() {
 }
 
 #[test]
+fn a_grid_that_is_too_large_is_blamed_on_the_shape() {
+    let mlp = Mlp::new();
+    refused(&mlp, "[shape]\ngrid = [1, 70_000, 1]", 2, &["70000 blocks in y", "65535 at most"]);
+    refused(&mlp, "[shape]\ngrid = [\"x * 0x7fff_ffff\", 1, 1]", 2, &["8589934588 blocks in x"]);
+}
+
+#[test]
 fn cuts_that_overlap() {
     let edits = any("phases = \"1-2\"") + &any("phases = \"2-3\"");
     refused(&Mlp::new(), &edits, 6, &["two cuts overlap: both hold phase 2", "recipe.toml:2:"]);
@@ -166,6 +175,11 @@ fn faults_of_the_hip_the_ptx_and_the_tools() {
     mlp.replace("phase.hip", "c[n]", "e[n]");
     let ran = mlp.apply("phase.toml").exits(2).says("phase.hip:5:").says("undeclared identifier 'e'");
     assert!(!ran.stderr.contains("glue"));
+    let failing =
+        "#!/bin/sh\n[ \"$1\" = --version ] && exec echo clang version 22.0\necho 'clang: error: killed' >&2; exit 1";
+    std::fs::set_permissions(mlp.write("clang", failing), Permissions::from_mode(0o755)).unwrap();
+    let ran = Ran::of(command().args(arguments).env("SPLICE_CLANG", mlp.path("clang")));
+    ran.exits(2).says("phase.hip: clang failed: killed");
     mlp.write("phase.hip", right);
     mlp.replace("kernel.ptx", "bar.sync \t0;", "wgmma.fence.sync.aligned;");
     mlp.apply("phase.toml").exits(2).says("kernel.ptx:").says("wgmma");

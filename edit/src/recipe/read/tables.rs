@@ -5,12 +5,12 @@ use super::values::all;
 use crate::recipe::syntax::{self, NumberOrText, Written};
 use crate::recipe::{Extent, Pin, PinnedRun, Placed, Prep, Shape, SharedArray, Tap, number};
 use splice_arch::Arch;
+use splice_device::limits;
 use splice_native::is_identifier;
 use splice_support::{Error, Result};
 
 const MAX_PREPARED_BYTES: u64 = 1 << 30;
 const MAX_THREADS: u64 = splice_arch::MOST_THREADS as u64;
-const MAX_BLOCKS: u64 = i32::MAX as u64;
 /// The default, which suits the widest access.
 const SHARED_ALIGNMENT: u64 = 16;
 
@@ -38,7 +38,7 @@ impl Reader<'_> {
     pub(super) fn prep(&self, prep: &syntax::Prep) -> Result<Prep> {
         Ok(Prep {
             function: self.outer_function(&prep.source, &prep.function, &prep.takes)?,
-            blocks: self.within(&prep.blocks, "blocks", MAX_BLOCKS)? as u32,
+            blocks: self.within(&prep.blocks, "blocks", limits::GRID[0].into())? as u32,
             bytes: self.within(&prep.bytes, "bytes", MAX_PREPARED_BYTES)?,
             key: prep.key.as_ref().map(|key| self.placed(key)),
         })
@@ -96,7 +96,7 @@ fn extent(written: &NumberOrText) -> Result<Extent> {
     let scaled = |text: &str| {
         let text: String = text.split_whitespace().collect();
         let (letter, rest) = text.split_at_checked(1)?;
-        let axis = ["x", "y", "z"].iter().position(|name| *name == letter)?;
+        let axis = Extent::AXES.iter().position(|name| *name == letter)?;
         let factor = |sign| number(rest.strip_prefix(sign)?).filter(|&factor: &u32| factor > 0);
         match (factor('*'), factor('/')) {
             (None, None) if !rest.is_empty() => None,

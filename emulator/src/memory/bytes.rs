@@ -1,6 +1,6 @@
 //! Loads, stores and atomic updates at any offset, in memory that one host thread has or that all of them share.
 
-use super::Pages;
+use super::pages::{PAGE, Pages};
 use bytemuck::Pod;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
@@ -124,7 +124,20 @@ impl Pages {
         self.store8(offset, bytemuck::bytes_of(&value));
     }
 
+    /// Zeros are not written over zeros, so a copy of memory that nothing has touched takes no pages either.
     pub fn read(&self, offset: usize, into: &mut [u8]) {
+        const ZEROS: &[u8] = &[0; PAGE];
+        let mut buffer = [0; PAGE];
+        for (offset, into) in (offset..).step_by(PAGE).zip(into.chunks_mut(PAGE)) {
+            let (from, zeros) = (&mut buffer[..into.len()], &ZEROS[..into.len()]);
+            self.read_all(offset, from);
+            if from != zeros || into != zeros {
+                into.copy_from_slice(from);
+            }
+        }
+    }
+
+    fn read_all(&self, offset: usize, into: &mut [u8]) {
         let (start, end) = aligned_part(offset, into.len());
         self.load8(offset, &mut into[..start]);
         self.load64(offset + start, &mut into[start..end]);
@@ -162,6 +175,14 @@ mod tests {
         moves_one([0x4433_2211u32, 5]);
         moves_one([0x4433_2211u32, 5, 6]);
         moves_one([0x4433_2211u32, 5, 6, 7]);
+    }
+
+    #[test]
+    fn pages_of_zeros_replace_what_was_there() {
+        let (pages, mut seen) = (Pages::new(3 * PAGE).unwrap(), vec![0xff; 3 * PAGE - 1]);
+        pages.write(PAGE + 2, &[7]);
+        pages.read(1, &mut seen);
+        assert_eq!(Vec::from_iter(seen.into_iter().enumerate().filter(|&(_, byte)| byte != 0)), [(PAGE + 1, 7)]);
     }
 
     #[test]

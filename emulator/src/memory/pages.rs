@@ -10,7 +10,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
 /// No host has smaller pages, so every mapping is aligned to this.
-const PAGE: usize = 4096;
+pub(super) const PAGE: usize = 4096;
 
 fn map(size: usize) -> io::Result<MmapRaw> {
     Ok(MmapOptions::new().len(size.max(1)).no_reserve_swap().map_anon()?.into())

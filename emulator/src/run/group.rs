@@ -2,7 +2,7 @@
 
 use super::Dispatch;
 use super::standstill::{Cycle, Prospect, Standstill};
-use crate::access::{Lds, Scratch};
+use crate::access::{Lds, Reach, Scratch};
 use crate::profile::Writers;
 use crate::program::Barrier;
 use crate::sanitize::Watch;
@@ -108,19 +108,24 @@ impl Group {
         self.watch.iter_mut().for_each(|watch| watch.barrier_opened());
     }
 
-    /// Called after each long turn. `epoch` is the one in which the turn began, if it read global memory.
-    pub fn prospect(&mut self, standstill: &Standstill, epoch: Option<u64>, changed_memory: bool) -> Prospect {
-        if changed_memory {
+    /// Called after each long turn, which began in `epoch` and did `reach` to global memory. `midway` is its state at
+    /// some time in that turn, if that was noted.
+    pub fn prospect(&mut self, standstill: &Standstill, epoch: u64, reach: Reach, midway: Option<u64>) -> Prospect {
+        if reach == Reach::Changed {
             standstill.advance(0);
             self.cycle = Cycle::default();
             return Prospect::MayEnd;
         }
         let state = self.state();
-        self.cycle.observe(standstill, epoch, state)
+        match self.cycle.observe(standstill, (reach == Reach::Read).then_some(epoch), state) {
+            // While others start, every turn is in a new epoch, and only this shows a wait.
+            Prospect::MayEnd if midway == Some(state) => Prospect::Waits { all: false },
+            prospect => prospect,
+        }
     }
 
     /// A hash of all that decides what it does next, but for global memory.
-    fn state(&self) -> u64 {
+    pub fn state(&self) -> u64 {
         let mut hasher = FxHasher::default();
         self.lds.hash(&mut hasher);
         for Strand { wave, scratch, next, state, arrived, released } in &self.strands {

@@ -54,7 +54,7 @@ pub(crate) struct Cycle {
 /// What a long turn has shown of a workgroup.
 pub(crate) enum Prospect {
     MayEnd,
-    /// It repeats itself until global memory changes; `all` if every workgroup under way does.
+    /// It repeats itself until global memory changes; `all` if every workgroup under way is known to.
     Waits {
         all: bool,
     },

@@ -27,7 +27,9 @@ const SLEEP: u64 = 64;
 enum Turn {
     Ended,
     Working,
-    /// Perhaps for one that has not started.
+    /// It has polled so often that it may be waiting.
+    Polling,
+    /// It repeats itself, perhaps until one that has not started does something.
     Waiting,
 }
 
@@ -64,32 +66,49 @@ impl<'a> Worker<'a> {
     pub fn work(&mut self, workers: usize) -> Result<(), Failure> {
         let dispatch = self.dispatch;
         let (mut resident, mut spare) = (Vec::<Group>::new(), Vec::new());
-        let mut wants_company = false;
+        let mut wanted = 0;
         loop {
-            let room = resident.iter().map(|group| group.strands.len()).sum::<usize>() < RESIDENT_WAVES / workers;
-            let may_start = room && dispatch.next_ticket.load(Relaxed) < dispatch.order.workgroups();
-            if may_start && (resident.is_empty() || wants_company) && dispatch.first_failed.load(Relaxed) == u64::MAX {
-                resident.extend(self.start(&mut spare));
+            for _ in 0..if resident.is_empty() { 1 } else { wanted } {
+                if self.may_start(&resident, workers) && dispatch.first_failed.load(Relaxed) == u64::MAX {
+                    resident.extend(self.start(&mut spare));
+                }
             }
+            let may_start = self.may_start(&resident, workers);
             let failed = dispatch.first_failed.load(Relaxed);
             resident.retain(|group| failed == u64::MAX || group.ticket < failed && self.stalled < GRACE);
             if resident.is_empty() {
                 return Ok(());
             }
-            wants_company = false;
-            for index in (0..resident.len()).rev() {
-                let turn = self.turn(&mut resident[index], may_start);
-                match turn.inspect_err(|failure| _ = dispatch.first_failed.fetch_min(failure.ticket, Relaxed))? {
-                    Turn::Ended => {
-                        dispatch.standstill.advance(-1);
-                        spare.push(resident.remove(index));
-                        self.stalled = 0;
-                    }
-                    Turn::Waiting => wants_company = true,
-                    Turn::Working => {}
+            wanted = self.round(&mut resident, &mut spare, may_start)?;
+        }
+    }
+
+    /// Gives each resident workgroup a turn, and says how many more should start, in case they are waited for.
+    fn round(&mut self, resident: &mut Vec<Group>, spare: &mut Vec<Group>, may_start: bool) -> Result<usize, Failure> {
+        let dispatch = self.dispatch;
+        let (mut waiting, mut polling, mut working) = (0, false, false);
+        for index in (0..resident.len()).rev() {
+            let turn = self.turn(&mut resident[index], may_start);
+            match turn.inspect_err(|failure| _ = dispatch.first_failed.fetch_min(failure.ticket, Relaxed))? {
+                Turn::Ended => {
+                    dispatch.standstill.advance(-1);
+                    spare.push(resident.remove(index));
+                    (self.stalled, working) = (0, true);
                 }
+                Turn::Working => working = true,
+                Turn::Polling => polling = true,
+                Turn::Waiting => waiting += 1,
             }
         }
+        // While none works, each that waits brings another, so that a barrier across the grid fills in few rounds.
+        let wanted = waiting + usize::from(polling);
+        Ok(if working { wanted.min(1) } else { wanted })
+    }
+
+    /// Whether a workgroup is left to start, and this worker has room for it.
+    fn may_start(&self, resident: &[Group], workers: usize) -> bool {
+        let waves = resident.first().map_or(0, |group| group.strands.len() * resident.len());
+        waves < RESIDENT_WAVES / workers && self.dispatch.next_ticket.load(Relaxed) < self.dispatch.order.workgroups()
     }
 
     /// Starts the next workgroup, unless another worker has taken the last. It uses one that has ended if it can.
@@ -112,7 +131,11 @@ impl<'a> Worker<'a> {
         let epoch = self.dispatch.standstill.epoch();
         let (waves, until) = (self.dispatch.order.waves(group.ticket, group.strands.len()), self.stalled + GROUP_TURN);
         (self.polls, self.reach) = (0, Reach::None);
+        let mut midway = None;
         while self.stalled < until && self.polls < PATIENCE {
+            if midway.is_none() && self.polls >= PATIENCE / 2 && self.reach == Reach::Read {
+                midway = Some(group.state());
+            }
             let mut ran = false;
             for &index in &waves {
                 if matches!(group.strands[index].state, State::Ready | State::Polling) {
@@ -130,16 +153,23 @@ impl<'a> Worker<'a> {
                 return Err(group.stuck("no other wave can open it"));
             }
         }
-        let epoch = (self.reach != Reach::None).then_some(epoch);
-        match group.prospect(&self.dispatch.standstill, epoch, self.reach == Reach::Changed) {
+        match group.prospect(&self.dispatch.standstill, epoch, self.reach, midway) {
             Prospect::Endless => {
                 Err(group.stuck("the workgroup has come back to an earlier state, so no step budget would be enough"))
             }
             Prospect::Waits { all: true } if !may_start => {
-                Err(group.stuck("every workgroup under way repeats itself, so no step budget would be enough"))
+                let rest =
+                    match self.dispatch.order.workgroups().saturating_sub(self.dispatch.next_ticket.load(Relaxed)) {
+                        0 => "so no step budget would be enough".into(),
+                        left => {
+                            format!("while {left} more cannot start: there is room for {RESIDENT_WAVES} waves at once")
+                        }
+                    };
+                Err(group.stuck(&format!("every workgroup under way repeats itself, {rest}")))
             }
             Prospect::MayEnd if self.polls < PATIENCE => Ok(Turn::Working),
-            _ => Ok(Turn::Waiting),
+            Prospect::MayEnd => Ok(Turn::Polling),
+            Prospect::Waits { .. } => Ok(Turn::Waiting),
         }
     }
 

@@ -59,12 +59,28 @@ kernel barrier_that_a_wave_never_reaches, waves=2
 kernel flag_that_no_block_raises, blocks=5
     await_flag // fault: Deadlock every workgroup under way repeats itself
 
+kernel more_waiting_blocks_than_there_is_room_for, blocks=200, waves=16, budget=16
+    await_flag // fault: Deadlock cannot start: there is room for 2048 waves
+
 kernel flag_that_the_last_block_raises, blocks=5
     s_cmp_eq_u32 s2, 4
     s_cbranch_scc0 2f
     v_mov_b32 v1, 0
     global_atomic_or v1, v10, s[4:5]
 2:  await_flag
+
+// If the blocks were started one in each round, their polls would take several times the step budget.
+kernel barrier_across_the_grid, blocks=400, budget=16
+    only_lanes 1
+    v_mov_b32 v1, 0
+    v_mov_b32 v2, 1
+    global_atomic_add v1, v2, s[4:5]
+1:  global_load_dword v2, v1, s[4:5]
+    settle
+    v_readfirstlane_b32 s6, v2
+    s_cmp_eq_u32 s6, 400
+    s_cbranch_scc0 1b
+    s_endpgm
 
 kernel a_wave_that_ends_leaves_the_barrier, waves=2
     v_readfirstlane_b32 s6, v0

@@ -65,7 +65,7 @@ impl<'a> Header<'a> {
             arguments: &buffer.to_le_bytes(),
         };
         let mut options = Options::default();
-        (options.sanitize, options.step_budget) = (sanitize, 1 << 20);
+        (options.sanitize, options.step_budget) = (sanitize, u64::from(self.get("budget", 1)) << 20);
         options.matrix = [MatrixModel::Ideal, MatrixModel::Hardware][self.get("hardware", 0) as usize];
         let outcome = emulator.launch(&module, &launch, &options)?;
         emulator.memory.read(buffer, memory).map(|()| outcome)

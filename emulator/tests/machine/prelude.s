@@ -26,8 +26,8 @@
 .endm
 
 // Begins a kernel. s[0:1] points at its arguments and s[4:5] at its buffer, s2 is the block, v0 the thread, and v10
-// four times that. The runner reads the settings from `waves` on.
-.macro kernel name, lds=0, scratch=0, waves, blocks, dynamic, hardware
+// four times that. The runner reads the settings from `waves` on; `budget` is in units of 2^20 instructions.
+.macro kernel name, lds=0, scratch=0, waves, blocks, dynamic, hardware, budget
   .if GFX == 9
     descriptor \name, \lds, \scratch, .amdhsa_accum_offset 64
   .else

@@ -32,8 +32,8 @@ pub(crate) trait Backend: Send {
     /// Runs kernels back to back, and waits for the last.
     fn launch(&mut self, dispatches: &[Dispatch]) -> Result<Step>;
 
-    /// Frees everything, as dropping does, but tells of a failure. Nothing may be called afterwards.
-    fn release(&mut self) -> Result<()> {
+    /// Frees everything, as dropping does, but tells of a failure.
+    fn release(self: Box<Self>) -> Result<()> {
         Ok(())
     }
 
@@ -52,11 +52,8 @@ pub(crate) trait Backend: Send {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Storage {
     Linear(u64),
-    /// In a layout that only the driver knows.
-    Array {
-        handle: usize,
-        row_bytes: usize,
-    },
+    /// In a layout that only the driver knows, under a number that the backend gave it.
+    Array(usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -97,7 +97,7 @@ impl Bindings {
                 Value::Surface(image) => view(image, View::Surface),
                 Value::Pointer { buffer, offset } => match self.get(buffer)?.storage {
                     Storage::Linear(address) => (address + offset).to_le_bytes().into(),
-                    Storage::Array { .. } => return Err(Error::new(format!("`{buffer}` has no address"))),
+                    Storage::Array(_) => return Err(Error::new(format!("`{buffer}` has no address"))),
                 },
             };
             bytes[at..at + encoded.len()].copy_from_slice(&encoded);
@@ -112,7 +112,7 @@ fn software_object(image: &Image, texels: u64) -> Vec<u8> {
     let words = [
         image.width,
         image.height,
-        image.width * image.format.texel_size() as u32,
+        image.row_bytes() as u32,
         image.format as u32,
         (image.filter == Filter::Linear).into(),
         image.effective_address() as u32,

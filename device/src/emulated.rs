@@ -40,7 +40,7 @@ struct Loaded {
 fn address(storage: Storage) -> Result<u64> {
     match storage {
         Storage::Linear(address) => Ok(address),
-        Storage::Array { .. } => Err(Error::new("the emulator has no driver arrays")),
+        Storage::Array(_) => Err(Error::new("the emulator has no driver arrays")),
     }
 }
 

@@ -145,7 +145,7 @@ impl Session {
         }
         let (storage, wanted) = match placed.storage {
             Storage::Linear(address) => (Storage::Linear(address + range.start), range.clone()),
-            array @ Storage::Array { .. } => (array, 0..placed.size),
+            array @ Storage::Array(_) => (array, 0..placed.size),
         };
         let mut bytes = zeroed(wanted.end - wanted.start)?;
         self.backend.read(storage, &mut bytes)?;
@@ -158,7 +158,7 @@ impl Session {
     pub fn replace(&mut self, memory: &str, bytes: &[u8]) -> Result<()> {
         let placed = self.bindings.get_mut(memory)?;
         let (given, size) = (bytes.len() as u64, placed.size);
-        if given > size || (given < size && matches!(placed.storage, Storage::Array { .. })) {
+        if given > size || (given < size && matches!(placed.storage, Storage::Array(_))) {
             return Err(Error::new(format!("{given} bytes cannot replace the {size} of `{memory}`")));
         }
         let initial = Arc::make_mut(&mut placed.initial);

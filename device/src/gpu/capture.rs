@@ -1,12 +1,11 @@
 //! Catches what CUDA's driver prints for a kernel, which would otherwise land among the caller's own output.
 
-#![allow(unsafe_code)]
-
 use splice_support::{Error, Result};
 use std::ffi::{c_int, c_void};
 use std::io::{self, Read, Seek, Write};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 
+#[expect(unsafe_code)]
 unsafe extern "C" {
     fn dup2(from: c_int, to: c_int) -> c_int;
     fn fflush(stream: *mut c_void) -> c_int;
@@ -29,6 +28,7 @@ pub(super) fn standard_output<T>(work: impl FnOnce() -> T) -> Result<(T, String)
     capture().map_err(|cause| Error::new(format!("cannot catch what the kernel prints: {cause}")))
 }
 
+#[expect(unsafe_code)]
 fn redirect(stdout: &io::StdoutLock<'_>, to: BorrowedFd<'_>) -> io::Result<()> {
     // SAFETY: a null stream flushes every C stream, and both descriptors are open.
     let status = unsafe {

@@ -1,20 +1,17 @@
 //! One card of a runtime: what it is, and the context that its work runs in.
 
-#![allow(unsafe_code)]
-
-use super::abi::{self, DeviceProperties, Handle};
+use super::abi::{self, DeviceProperties};
+use super::functions::PrimaryContext;
 use super::library::{Failure, Library, Vendor, out, text};
 use crate::{DeviceInfo, DeviceKind};
 use splice_support::{Error, Result};
 use std::ffi::c_int;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-// SAFETY, for this file: every pointer is to a local that outlives its call and has the size that the call is told.
-
 impl Library {
     /// Starts the runtime. Having no card is an error that says what to install.
     pub fn cards(&self) -> Result<Vec<DeviceInfo>> {
-        let count = unsafe { self.init(0).and_then(|()| out(|count| self.device_count(count))) };
+        let count = self.init(0).and_then(|()| out(|count| self.device_count(count)));
         let cause = match count {
             Ok(count @ 1..) => return (0..count).map(|index| Ok(self.describe(index)?)).collect(),
             Ok(_) => "it counts none".to_owned(),
@@ -25,14 +22,13 @@ impl Library {
     }
 
     fn describe(&self, index: c_int) -> Result<DeviceInfo, Failure> {
-        let device = out(|device| unsafe { self.device(device, index) })?;
-        let attribute = |which| out(|value| unsafe { self.device_attribute(value, which, device) });
-        let mut name = [0u8; 256];
-        unsafe { self.device_name(name.as_mut_ptr().cast(), name.len() as c_int, device) }?;
-        let version = out(|version| unsafe { self.version(version) })?;
+        let device = out(|device| self.device(device, index))?;
+        let attribute = |which| out(|value| self.device_attribute(value, which, device));
+        let name = self.name_of(device)?;
+        let version = out(|version| self.version(version))?;
         let (target, version) = match self.vendor {
             Vendor::Hip => {
-                let properties: DeviceProperties = out(|all| unsafe { self.device_properties(all, device) })?;
+                let properties: DeviceProperties = out(|all| self.device_properties(all, device))?;
                 let (major, minor, patch) = (version / 10_000_000, version / 100_000 % 100, version % 100_000);
                 (text(&properties.target), format!("HIP {major}.{minor}.{patch}"))
             }
@@ -46,10 +42,10 @@ impl Library {
         Ok(DeviceInfo {
             kind: self.vendor.pick([DeviceKind::Hip, DeviceKind::Cuda]),
             index: index as u32,
-            name: text(&name),
+            name,
             target: Some(target),
             driver: format!("{version}{kernel_driver} ({})", self.file),
-            memory_bytes: Some(out(|bytes| unsafe { self.device_memory(bytes, device) })? as u64),
+            memory_bytes: Some(out(|bytes| self.device_memory(bytes, device))? as u64),
             multiprocessors: positive([abi::HIP_MULTIPROCESSORS, abi::CUDA_MULTIPROCESSORS])?,
             clock_khz: positive([abi::HIP_CLOCK, abi::CUDA_CLOCK])?,
         })
@@ -67,14 +63,14 @@ pub(super) struct Context {
     library: Library,
     device: c_int,
     /// CUDA's primary context. HIP needs only the card's number.
-    handle: Option<Handle>,
+    handle: Option<PrimaryContext>,
     lost: AtomicBool,
 }
 
 impl Context {
     pub fn new(library: Library, index: u32) -> Result<Self, Failure> {
-        let device = out(|device| unsafe { library.device(device, index as c_int) })?;
-        let retain = || out(|context| unsafe { library.retain_context(context, device) });
+        let device = out(|device| library.device(device, index as c_int))?;
+        let retain = || out(|context| library.retain_context(context, device));
         let handle = (library.vendor == Vendor::Cuda).then(retain).transpose()?;
         Ok(Self { library, device, handle, lost: AtomicBool::new(false) })
     }
@@ -86,8 +82,8 @@ impl Context {
     /// The runtime, with this card current. Both runtimes keep that for each thread, and sessions move between threads.
     pub fn enter(&self) -> Result<&Library, Failure> {
         match self.handle {
-            Some(context) => unsafe { self.library.set_context(context) }?,
-            None => unsafe { self.library.set_device(self.device) }?,
+            Some(context) => self.library.set_context(context)?,
+            None => self.library.set_device(self.device)?,
         }
         Ok(&self.library)
     }
@@ -103,9 +99,11 @@ impl Context {
 }
 
 impl Drop for Context {
+    #[expect(unsafe_code)]
     fn drop(&mut self) {
         if self.handle.is_some() {
             // The last release destroys the context and all that is in it. If it fails, nothing else can be done.
+            // SAFETY: whatever holds a handle of this context also holds the context.
             let _ = unsafe { self.library.release_context(self.device) };
         }
     }

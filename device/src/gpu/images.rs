@@ -1,17 +1,13 @@
-//! Images on a card: arrays, the textures and surfaces over them, and copies to and from them.
+//! Images on a card: arrays, and the textures and surfaces over them.
 
-#![allow(unsafe_code)]
-
-use super::abi::{self, ArrayDescriptor, Copy2d, Handle, ResourceDescriptor, SurfaceDescriptor, TextureDescriptor};
-use super::context::Context;
+use super::abi::{self, ArrayDescriptor, Handle, TextureDescriptor};
+use super::functions::Array;
 use super::library::{Failure, Vendor, out};
 use super::owned::{Object, Owned};
 use crate::backend::View;
 use crate::{Address, Element, Filter, Image};
 
-// SAFETY, for this file: descriptors outlive their calls, arrays are live, and a copy covers exactly its slice.
-
-pub(super) fn create_array(owned: &mut Owned, image: &Image) -> Result<Handle, Failure> {
+pub(super) fn create_array(owned: &mut Owned, image: &Image) -> Result<Array, Failure> {
     let channels = image.format.channels();
     let format = match image.format.element() {
         Element::U8 if channels == 1 => [abi::FORMAT_U8, abi::FORMAT_UNORM8_X1],
@@ -29,30 +25,22 @@ pub(super) fn create_array(owned: &mut Owned, image: &Image) -> Result<Handle, F
         flags: abi::ARRAY_SURFACE,
     };
     let library = owned.context.enter()?;
-    let array = out(|array| unsafe { library.create_array(array, &descriptor) })?;
+    let array = out(|array| library.create_array(array, &descriptor))?;
     Ok(owned.keep(array, Object::Array))
 }
 
-pub(super) fn create_view(owned: &mut Owned, image: &Image, array: Handle, view: View) -> Result<u64, Failure> {
+/// The handle that a kernel is given.
+pub(super) fn create_view(owned: &mut Owned, image: &Image, array: Array, view: View) -> Result<u64, Failure> {
     let library = owned.context.enter()?;
-    let resource = ResourceDescriptor { kind: abi::RESOURCE_ARRAY, array, ..Default::default() };
-    let (handle, object): (_, fn(u64) -> Object) = match (view, library.vendor) {
-        (View::Surface, Vendor::Cuda) => {
-            (out(|surface| unsafe { library.create_cuda_surface(surface, &resource) }), Object::Surface)
-        }
-        (View::Surface, Vendor::Hip) if image.format.element().is_float() => {
-            let resource = SurfaceDescriptor { kind: abi::SURFACE_ARRAY, array, ..Default::default() };
-            (out(|surface| unsafe { library.create_hip_surface(surface, &resource) }), Object::Surface)
-        }
-        // HIP has no normalized arrays, and its surface of 8-bit channels would store integers. A texture object
-        // starts with all that a surface object holds, and does describe the channels as normalized.
-        _ => {
-            let sampler = sampler(image);
-            let no_view = std::ptr::null();
-            (out(|texture| unsafe { library.create_texture(texture, &resource, &sampler, no_view) }), Object::Texture)
-        }
+    // HIP has no normalized arrays, and its surface of 8-bit channels would store integers. A texture object
+    // starts with all that a surface object holds, and does describe the channels as normalized.
+    let has_surface = library.vendor == Vendor::Cuda || image.format.element().is_float();
+    let handle: Handle = if view == View::Surface && has_surface {
+        owned.keep(library.surface(array)?, Object::Surface).into()
+    } else {
+        owned.keep(library.texture(array, &sampler(image))?, Object::Texture).into()
     };
-    Ok(owned.keep(handle?, object))
+    Ok(handle as u64)
 }
 
 fn sampler(image: &Image) -> TextureDescriptor {
@@ -70,31 +58,4 @@ fn sampler(image: &Image) -> TextureDescriptor {
             | flag(image.normalized, abi::NORMALIZED_COORDINATES),
         ..Default::default()
     }
-}
-
-pub(super) fn upload(context: &Context, to_array: Handle, row_bytes: usize, bytes: &[u8]) -> Result<(), Failure> {
-    let (from_kind, to_kind) = (abi::MEMORY_HOST, array_kind(context));
-    let from_host = bytes.as_ptr().cast();
-    let copy = Copy2d { from_kind, from_host, to_kind, to_array, ..whole(row_bytes, bytes.len()) };
-    unsafe { context.enter()?.copy_2d(&copy) }
-}
-
-pub(super) fn download(
-    context: &Context,
-    from_array: Handle,
-    row_bytes: usize,
-    into: &mut [u8],
-) -> Result<(), Failure> {
-    let (from_kind, to_kind) = (array_kind(context), abi::MEMORY_HOST);
-    let to_host = into.as_mut_ptr().cast();
-    let copy = Copy2d { from_kind, from_array, to_kind, to_host, ..whole(row_bytes, into.len()) };
-    unsafe { context.enter()?.copy_2d(&copy) }
-}
-
-fn array_kind(context: &Context) -> std::ffi::c_int {
-    context.vendor().pick([abi::HIP_MEMORY_ARRAY, abi::CUDA_MEMORY_ARRAY])
-}
-
-fn whole(row_bytes: usize, size: usize) -> Copy2d {
-    Copy2d { from_pitch: row_bytes, to_pitch: row_bytes, row_bytes, rows: size / row_bytes, ..Default::default() }
 }

@@ -1,11 +1,10 @@
-//! Finds a vendor's runtime when it is asked for, and calls it with every status checked.
+//! Finds a vendor's runtime when it is asked for, and turns its statuses into errors.
 
-#![allow(unsafe_code)]
-
-use super::abi::{self, *};
+use super::abi::{self, ASSERT, ILLEGAL_ADDRESS, LAUNCH_FAILED, LAUNCH_TIMEOUT, STACK_ERROR, Status};
+use super::functions::Functions;
 use crate::DeviceKind;
 use splice_support::{Error, Result};
-use std::ffi::{CStr, OsString, c_char, c_int, c_uint, c_void};
+use std::ffi::{CStr, OsString};
 use std::path::Path;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,105 +67,12 @@ impl From<Failure> for Error {
     }
 }
 
-/// Declares each function once: its method on [`Library`], its symbols, and its entry in the check of the headers.
-macro_rules! functions {
-    ($($method:ident($($argument:ident: $type:ty),*) = $names:expr;)*) => {
-        struct Functions {
-            $($method: Option<unsafe extern "C" fn($($type),*) -> Status>,)*
-        }
-
-        impl Functions {
-            fn find(library: &libloading::Library, vendor: Vendor) -> Result<Self, &'static str> {
-                Ok(Self {$(
-                    $method: match vendor.pick($names) {
-                        "" => None,
-                        // SAFETY: the type is that of the vendor's declaration, which `headers.rs` checks.
-                        name => Some(*unsafe { library.get(name.as_bytes()) }.map_err(|_| name)?),
-                    },
-                )*})
-            }
-        }
-
-        // `check` calls the two that describe a status without their methods, which would call it back.
-        #[allow(clippy::too_many_arguments, dead_code)]
-        impl Library {$(
-            /// # Safety
-            /// As the vendor's function: host pointers valid for what it reads and writes, and handles that are live.
-            pub unsafe fn $method(&self, $($argument: $type),*) -> Result<(), Failure> {
-                // SAFETY: the caller's.
-                let status = self.functions.$method.map(|function| unsafe { function($($argument),*) });
-                self.check(self.vendor.pick($names), status.unwrap_or(NOT_FOUND))
-            }
-        )*}
-
-        /// Each function's names, and its parameters' types and sizes.
-        #[cfg(test)]
-        pub(super) const SIGNATURES: &[(Names, &[(&str, usize)])] =
-            &[$(($names, &[$((stringify!($type), size_of::<$type>())),*]),)*];
-    };
-}
-
-functions! {
-    init(flags: c_uint) = ["hipInit", "cuInit"];
-    version(version: *mut c_int) = ["hipRuntimeGetVersion", "cuDriverGetVersion"];
-    error_name(status: Status, text: *mut *const c_char) = ["hipDrvGetErrorName", "cuGetErrorName"];
-    error_text(status: Status, text: *mut *const c_char) = ["hipDrvGetErrorString", "cuGetErrorString"];
-    device_count(count: *mut c_int) = ["hipGetDeviceCount", "cuDeviceGetCount"];
-    device(device: *mut c_int, index: c_int) = ["hipDeviceGet", "cuDeviceGet"];
-    device_name(name: *mut c_char, length: c_int, device: c_int) = ["hipDeviceGetName", "cuDeviceGetName"];
-    device_memory(bytes: *mut usize, device: c_int) = ["hipDeviceTotalMem", "cuDeviceTotalMem_v2"];
-    device_attribute(value: *mut c_int, which: c_int, device: c_int) = ["hipDeviceGetAttribute", "cuDeviceGetAttribute"];
-    device_properties(properties: *mut DeviceProperties, device: c_int) = ["hipGetDevicePropertiesR0600", ""];
-    set_device(device: c_int) = ["hipSetDevice", ""];
-    set_limit(which: c_int, value: usize) = ["hipDeviceSetLimit", ""];
-    retain_context(context: *mut Handle, device: c_int) = ["", "cuDevicePrimaryCtxRetain"];
-    release_context(device: c_int) = ["", "cuDevicePrimaryCtxRelease_v2"];
-    set_context(context: Handle) = ["", "cuCtxSetCurrent"];
-    synchronize() = ["hipDeviceSynchronize", "cuCtxSynchronize"];
-
-    load_module(module: *mut Handle, image: *const c_void, count: c_uint, options: *mut c_int, values: *mut usize)
-        = ["hipModuleLoadDataEx", "cuModuleLoadDataEx"];
-    unload_module(module: Handle) = ["hipModuleUnload", "cuModuleUnload"];
-    function(function: *mut Handle, module: Handle, name: *const c_char) = ["hipModuleGetFunction", "cuModuleGetFunction"];
-    global(address: *mut DeviceAddress, size: *mut usize, module: Handle, name: *const c_char)
-        = ["hipModuleGetGlobal", "cuModuleGetGlobal_v2"];
-    function_attribute(value: *mut c_int, which: c_int, function: Handle) = ["", "cuFuncGetAttribute"];
-    set_function_attribute(function: Handle, which: c_int, value: c_int) = ["", "cuFuncSetAttribute"];
-    launch(
-        function: Handle, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint, block_x: c_uint, block_y: c_uint,
-        block_z: c_uint, shared: c_uint, stream: Handle, parameters: *mut usize, extra: *mut usize
-    ) = ["hipModuleLaunchKernel", "cuLaunchKernel"];
-
-    allocate(address: *mut DeviceAddress, size: usize) = ["hipMalloc", "cuMemAlloc_v2"];
-    free(address: DeviceAddress) = ["hipFree", "cuMemFree_v2"];
-    fill(address: DeviceAddress, value: u8, size: usize) = ["hipMemsetD8", "cuMemsetD8_v2"];
-    upload(to: DeviceAddress, from: *const c_void, size: usize) = ["hipMemcpyHtoD", "cuMemcpyHtoD_v2"];
-    download(to: *mut c_void, from: DeviceAddress, size: usize) = ["hipMemcpyDtoH", "cuMemcpyDtoH_v2"];
-    copy(to: DeviceAddress, from: DeviceAddress, size: usize) = ["hipMemcpyDtoD", "cuMemcpyDtoD_v2"];
-
-    create_array(array: *mut Handle, descriptor: *const ArrayDescriptor) = ["hipArray3DCreate", "cuArray3DCreate_v2"];
-    destroy_array(array: Handle) = ["hipArrayDestroy", "cuArrayDestroy"];
-    copy_2d(copy: *const Copy2d) = ["hipMemcpyParam2D", "cuMemcpy2D_v2"];
-    create_texture(
-        texture: *mut u64, resource: *const ResourceDescriptor, sampler: *const TextureDescriptor, view: *const c_void
-    ) = ["hipTexObjectCreate", "cuTexObjectCreate"];
-    destroy_texture(texture: u64) = ["hipTexObjectDestroy", "cuTexObjectDestroy"];
-    create_hip_surface(surface: *mut u64, resource: *const SurfaceDescriptor) = ["hipCreateSurfaceObject", ""];
-    create_cuda_surface(surface: *mut u64, resource: *const ResourceDescriptor) = ["", "cuSurfObjectCreate"];
-    destroy_surface(surface: u64) = ["hipDestroySurfaceObject", "cuSurfObjectDestroy"];
-
-    create_event(event: *mut Handle, flags: c_int) = ["hipEventCreateWithFlags", "cuEventCreate"];
-    record_event(event: Handle, stream: Handle) = ["hipEventRecord", "cuEventRecord"];
-    elapsed(milliseconds: *mut f32, start: Handle, end: Handle) = ["hipEventElapsedTime", "cuEventElapsedTime"];
-    destroy_event(event: Handle) = ["hipEventDestroy", "cuEventDestroy_v2"];
-}
-
 /// A loaded runtime.
 pub(super) struct Library {
     pub vendor: Vendor,
     /// The name that it was found under.
     pub file: String,
-    functions: Functions,
+    pub functions: Functions,
 }
 
 impl Library {
@@ -175,11 +81,9 @@ impl Library {
         let mut causes = Vec::new();
         for candidate in vendor.candidates() {
             let file = candidate.to_string_lossy().into_owned();
-            // SAFETY: this runs the initialisers of the runtime that the user asked for.
-            match unsafe { libloading::Library::new(&candidate) } {
+            match load(&candidate) {
                 Ok(library) => {
-                    // A runtime has threads and exit handlers of its own, so it is never unloaded.
-                    let functions = Functions::find(Box::leak(Box::new(library)), vendor).map_err(|symbol| {
+                    let functions = Functions::find(library, vendor).map_err(|symbol| {
                         Error::new(format!("{file} has no `{symbol}`: it is too old, or not {name}"))
                             .help(vendor.remedy())
                     })?;
@@ -194,23 +98,39 @@ impl Library {
         Err(Error::new(format!("no {name} runtime was found: {cause}")).help(vendor.remedy()))
     }
 
-    fn check(&self, function: &str, status: Status) -> Result<(), Failure> {
+    /// What a call of `function` that gave `status` comes to.
+    pub fn check(&self, function: &str, status: Status) -> Result<(), Failure> {
         if status == abi::SUCCESS {
             return Ok(());
         }
-        let [name, text] = [self.functions.error_name, self.functions.error_text].map(|describe| {
-            let mut text = std::ptr::null();
-            // SAFETY: on success it gives a static C string.
-            let known = unsafe { describe?(status, &mut text) } == abi::SUCCESS && !text.is_null();
-            known.then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy())
-        });
+        let [name, text] = self.explain(status);
         let (name, text) = (name.unwrap_or("status".into()), text.unwrap_or("unknown error".into()));
         Err(Failure { status, message: format!("{function} failed: {text} ({name}, {status})") })
     }
+
+    /// A status's name and its meaning, as far as the runtime knows them.
+    #[expect(unsafe_code)]
+    fn explain(&self, status: Status) -> [Option<String>; 2] {
+        [self.functions.error_name, self.functions.error_text].map(|describe| {
+            let mut text = std::ptr::null();
+            // SAFETY: it writes only `text`, which on success is a static C string.
+            unsafe {
+                let known = describe?(status, &mut text) == abi::SUCCESS && !text.is_null();
+                known.then(|| CStr::from_ptr(text).to_string_lossy().into_owned())
+            }
+        })
+    }
 }
 
-/// Calls a function that gives its result through a pointer.
-pub(super) fn out<T: Default>(call: impl FnOnce(*mut T) -> Result<(), Failure>) -> Result<T, Failure> {
+/// A runtime has threads and exit handlers of its own, so it is never unloaded.
+#[expect(unsafe_code)]
+fn load(file: &OsString) -> Result<&'static libloading::Library, libloading::Error> {
+    // SAFETY: this runs the initialisers of the runtime that the user asked for.
+    Ok(Box::leak(Box::new(unsafe { libloading::Library::new(file) }?)))
+}
+
+/// Calls a function that gives its result through a reference.
+pub(super) fn out<T: Default>(call: impl FnOnce(&mut T) -> Result<(), Failure>) -> Result<T, Failure> {
     let mut value = T::default();
     call(&mut value).map(|()| value)
 }

@@ -1,8 +1,10 @@
 //! HIP and CUDA. Their driver interfaces are so alike that one implementation serves both; neither is needed to build.
 
 pub mod abi;
+mod calls;
 mod capture;
 mod context;
+mod functions;
 #[cfg(test)]
 mod headers;
 mod images;

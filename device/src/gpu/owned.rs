@@ -1,20 +1,19 @@
 //! What a session has made on a card, so that all of it is freed.
 
-#![allow(unsafe_code)]
-
-use super::abi::{DeviceAddress, Handle};
+use super::abi::DeviceAddress;
 use super::context::Context;
+use super::functions::{Array, Event, Module, Surface, Texture};
 use super::library::Failure;
 use std::sync::Arc;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Object {
-    Module(Handle),
+    Module(Module),
     Memory(DeviceAddress),
-    Array(Handle),
-    Texture(u64),
-    Surface(u64),
-    Event(Handle),
+    Array(Array),
+    Texture(Texture),
+    Surface(Surface),
+    Event(Event),
 }
 
 pub(super) struct Owned {
@@ -33,14 +32,20 @@ impl Owned {
         handle
     }
 
+    /// Frees everything, as dropping does, but tells of a failure.
+    pub fn release(mut self) -> Result<(), Failure> {
+        self.free()
+    }
+
     /// Frees the newest first, since a texture rests on its array. One failure does not keep the rest from being freed.
-    pub fn release(&mut self) -> Result<(), Failure> {
+    #[expect(unsafe_code)]
+    fn free(&mut self) -> Result<(), Failure> {
         let objects = std::mem::take(&mut self.objects);
         if objects.is_empty() || self.context.is_lost() {
             return Ok(());
         }
         let library = self.context.enter()?;
-        // SAFETY: each object was made in this context, and is freed once.
+        // SAFETY: each was made in this context and is freed once, and the module that holds its handle ends with `self`.
         let results = objects.into_iter().rev().map(|object| unsafe {
             match object {
                 Object::Module(module) => library.unload_module(module),
@@ -51,13 +56,13 @@ impl Owned {
                 Object::Event(event) => library.destroy_event(event),
             }
         });
-        results.collect::<Vec<_>>().into_iter().collect()
+        results.fold(Ok(()), Result::and)
     }
 }
 
 impl Drop for Owned {
     /// A run that ends well has called [`Owned::release`]; one that does not has an error to report already.
     fn drop(&mut self) {
-        let _ = self.release();
+        let _ = self.free();
     }
 }

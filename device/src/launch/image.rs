@@ -79,6 +79,10 @@ impl Image {
         }
     }
 
+    pub(crate) fn row_bytes(&self) -> usize {
+        self.width as usize * self.format.texel_size()
+    }
+
     /// In bytes.
     pub fn size(&self) -> u64 {
         (u64::from(self.width) * u64::from(self.height)).saturating_mul(self.format.texel_size() as u64)
@@ -99,7 +103,7 @@ impl Format {
     ];
 
     /// The format with so many channels of this type, if there is one. `U8` is unorm and `I8` is snorm.
-    pub fn of(element: Element, channels: usize) -> Option<Self> {
+    pub(crate) fn of(element: Element, channels: usize) -> Option<Self> {
         Self::PARTS.into_iter().find(|parts| (parts.1, parts.2) == (element, channels)).map(|parts| parts.0)
     }
 
@@ -113,7 +117,7 @@ impl Format {
     }
 
     /// In bytes.
-    pub fn texel_size(self) -> usize {
+    pub(crate) fn texel_size(self) -> usize {
         self.channels() * self.element().size()
     }
 }

@@ -22,3 +22,6 @@ pub use target::{Arch, Facts, MatrixUnit};
 
 /// The most threads in a block, in PTX and on every target.
 pub const MOST_THREADS: u32 = 1024;
+
+/// The most bytes of a kernel's parameters, as in CUDA.
+pub const MOST_PARAMETER_BYTES: u64 = 32764;

@@ -1,8 +1,8 @@
 //! Places a launch file's buffers and images on a device, and turns its arguments into bytes.
 
-use crate::backend::{Backend, Storage, View};
+use crate::backend::{Backend, Dispatch, Storage, View};
 use crate::files::zeroed;
-use crate::{Argument, Filter, Image, LaunchFile, Value};
+use crate::{Argument, Filter, Image, Launch, LaunchFile, Signature, Value};
 use splice_support::{Error, Result};
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -81,6 +81,18 @@ impl Bindings {
     fn number(&self, name: &str) -> Result<usize> {
         let unknown = || Error::new(format!("unknown buffer `{name}`")).suggest(name, self.numbers.keys());
         self.numbers.get(name).copied().ok_or_else(unknown)
+    }
+
+    /// A launch as a device takes it.
+    pub fn dispatch(&self, launch: &Launch, signature: &Signature) -> Result<Dispatch> {
+        let mut arguments = vec![0; signature.size()];
+        for (argument, offset) in launch.args.iter().zip(signature.offsets(&launch.args).map_err(Error::new)?) {
+            // Packed bytes may end in padding that lies past the last parameter.
+            arguments[offset..].iter_mut().zip(self.encode(argument)?).for_each(|(to, byte)| *to = byte);
+        }
+        let [x, y, z] = launch.block;
+        let (kernel, block) = (launch.kernel.clone(), [x * signature.block_x_factor, y, z]);
+        Ok(Dispatch { kernel, grid: launch.grid, block, shared: launch.shared, arguments })
     }
 
     /// The bytes of an argument of the launch file that these are the bindings of.

@@ -38,6 +38,7 @@ impl Code {
         read_within(path, limits::MODULE_BYTES)
     }
 
+    /// The name that errors give it.
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -57,6 +58,7 @@ impl Code {
         self.object.as_ref().map(CodeObject::arch)
     }
 
+    /// What each kernel takes.
     pub fn kernels(&self) -> &[Signature] {
         &self.kernels
     }

@@ -1,16 +1,16 @@
 //! The one interface of the emulator, HIP and CUDA.
 
 use crate::emulated::Emulated;
-use crate::{Code, LaunchFile, Outcome, Session, poison};
+use crate::{Code, LaunchFile, Outcome, Session};
 use serde::{Deserialize, Serialize};
 use splice_arch::Arch;
 use splice_support::{Error, Result};
 use std::fmt;
-use std::ops::Range;
 use std::str::FromStr;
 
 /// Something that runs finished code. It never translates.
 pub trait Device: Send + Sync {
+    /// What it is.
     fn info(&self) -> &DeviceInfo;
 
     /// Loads the code and sets up the launch file's memory, ready for its first launch.
@@ -19,14 +19,11 @@ pub trait Device: Send + Sync {
     /// Runs every launch, or up to the first that faults. What a kernel does wrong is part of the outcome;
     /// an error is bad input, or a failure of the device.
     fn run(&self, code: &Code, file: &LaunchFile, options: &RunOptions) -> Result<Outcome> {
-        let mut outcome = self.start(code, file, options)?.run()?;
-        if self.info().kind.is_hardware() && options.track && !outcome.failed() {
-            poison::prove(&mut outcome, &options.poison, || self.start(code, file, options))?;
-        }
-        Ok(outcome)
+        self.start(code, file, options)?.run()
     }
 }
 
+/// The emulator, or the runtime that drives a card.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum DeviceKind {
@@ -44,6 +41,7 @@ pub struct DeviceId {
     pub index: u32,
 }
 
+/// A device, as reports describe it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct DeviceInfo {
@@ -61,30 +59,22 @@ pub struct DeviceInfo {
     pub clock_khz: Option<u32>,
 }
 
+/// How to run a launch file. Start from the default and set fields.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct RunOptions {
     /// Sanitizers, matrix model, order of waves, profile, threads and step budget. A GPU has none of these.
     pub emulator: splice_emulator::Options,
     /// Whether to find out which bytes kernels write and read. The emulator sees every access.
-    /// A GPU shows only the bytes that changed, and those that [`RunOptions::poison`] proves.
+    /// A GPU shows only the bytes that changed.
     pub track: bool,
-    /// On a GPU, bytes here that end as they started may have been written all the same. If there are any, a second
-    /// run starts with them inverted, and those that again end with the first run's values count as written.
-    /// Name only outputs: a kernel that reads these bytes may fault or hang on the second run.
-    pub poison: Vec<Region>,
-}
-
-/// Some bytes of a buffer or an image.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Region {
-    pub memory: String,
-    pub range: Range<u64>,
 }
 
 impl DeviceKind {
+    /// In the order in which they are listed.
     pub const ALL: [Self; 3] = [Self::Emulator, Self::Hip, Self::Cuda];
 
+    /// As `--device` spells it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Emulator => "emu",
@@ -152,6 +142,7 @@ impl fmt::Display for DeviceId {
 }
 
 impl DeviceInfo {
+    /// What opens it.
     pub fn id(&self) -> DeviceId {
         DeviceId { kind: self.kind, index: self.index }
     }

@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use splice_support::Error;
 
+/// A type that memory is compared as.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Element {
@@ -41,6 +42,7 @@ impl Element {
         }
     }
 
+    /// Whether it has NaNs and infinities.
     pub fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::Bf16 | Self::F32 | Self::F64)
     }
@@ -90,13 +92,19 @@ impl Element {
         expected == actual || (wanted.is_nan() && got.is_nan()) || tolerance.is_some_and(within)
     }
 
-    /// The shortest text that reads back as the same number.
+    /// An element's bits, as in `0x3400`.
+    pub fn hex(self, bits: u64) -> String {
+        format!("{bits:#0width$x}", width = 2 + 2 * self.size())
+    }
+
+    /// The shortest text that reads back as the same number, and its bits, as in `0.25 (0x3400)`.
     pub fn show(self, bits: u64) -> String {
-        match self {
+        let number = match self {
             Self::F64 => format!("{:?}", self.value(bits)),
             _ if self.is_float() => format!("{:?}", self.value(bits) as f32),
             _ => self.integer(bits).to_string(),
-        }
+        };
+        format!("{number} ({})", self.hex(bits))
     }
 }
 

@@ -1,11 +1,13 @@
 //! Checks what a run left in memory against a launch file's expectations.
 
 use crate::files::read_within;
-use crate::{Code, Device, Element, LaunchFile, Memory, Outcome, Region, RunOptions, Tolerance, limits};
+use crate::{Code, Device, Element, LaunchFile, Memory, Outcome, RunOptions, Tolerance, limits};
 use serde::Serialize;
 use splice_support::{Error, Outputs, Place, Result};
+use std::ops::Range;
 use std::path::PathBuf;
 
+/// One `[[expect]]`: what some bytes must hold after the last launch.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Expectation {
@@ -18,6 +20,13 @@ pub struct Expectation {
     pub element: Element,
     pub tolerance: Option<Tolerance>,
     pub place: Option<Place>,
+}
+
+/// Some bytes of a buffer or an image.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Region {
+    pub memory: String,
+    pub range: Range<u64>,
 }
 
 /// A launch file's expectations, each known to lie inside its buffer.
@@ -49,6 +58,7 @@ pub struct Check {
     pub first: Option<Mismatch>,
 }
 
+/// An element that is not as expected.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Mismatch {
@@ -60,6 +70,7 @@ pub struct Mismatch {
     pub actual_bits: u64,
 }
 
+/// How a run stands to its expectations.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
     Match,
@@ -72,6 +83,7 @@ pub enum Verdict {
     Ran,
 }
 
+/// A verdict, and the comparisons behind it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Checked {
@@ -82,7 +94,7 @@ pub struct Checked {
 
 impl Expectation {
     /// Bit for bit, from the start of a buffer or an image.
-    pub fn new(memory: impl Into<String>, file: impl Into<PathBuf>, element: Element) -> Self {
+    pub(crate) fn new(memory: impl Into<String>, file: impl Into<PathBuf>, element: Element) -> Self {
         Self { memory: memory.into(), offset: 0, file: file.into(), size: None, element, tolerance: None, place: None }
     }
 
@@ -183,7 +195,7 @@ impl Expected {
     }
 
     /// The bytes that are compared.
-    pub fn regions(&self) -> Vec<Region> {
+    fn regions(&self) -> Vec<Region> {
         self.0.iter().map(|item| item.region.clone()).collect()
     }
 

@@ -1,17 +1,11 @@
 //! Reading files and making memory of sizes that the input chooses, without running out of either.
 
-use splice_support::{Error, Result, unreadable};
+use splice_support::{Error, Result, regular_length};
 use std::path::Path;
 
 /// Reads a whole file within a limit. A pipe is refused, since one that a launch file names may never be written to.
 pub(crate) fn read_within(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    length(path).and_then(|_| splice_support::read_within(path, limit))
-}
-
-/// The length of a regular file.
-pub(crate) fn length(path: &Path) -> Result<u64> {
-    let metadata = path.metadata().map_err(|cause| unreadable(path, cause))?;
-    if metadata.is_file() { Ok(metadata.len()) } else { Err(unreadable(path, "it is not a regular file")) }
+    regular_length(path).and_then(|_| splice_support::read_within(path, limit))
 }
 
 /// Zeros that take no memory until they are touched.

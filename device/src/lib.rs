@@ -35,9 +35,9 @@ mod session;
 mod signature;
 
 pub use code::Code;
-pub use device::{Device, DeviceId, DeviceInfo, DeviceKind, Region, RunOptions};
+pub use device::{Device, DeviceId, DeviceInfo, DeviceKind, RunOptions};
 pub use element::{Element, Tolerance};
-pub use expect::{Check, Checked, Expectation, Expected, Mismatch, Verdict};
+pub use expect::{Check, Checked, Expectation, Expected, Mismatch, Region, Verdict};
 /// For the stand-in HIP runtime of the tests.
 #[doc(hidden)]
 pub use gpu::abi;
@@ -45,7 +45,7 @@ pub use launch::{
     Address, Argument, Block, Buffer, Field, Filter, Format, Image, Launch, LaunchFile, Scalar, Value, Variable,
     limits, schema,
 };
-pub use outcome::{Accesses, Counts, Fault, Memory, Outcome, Resources, Step};
+pub use outcome::{Accesses, Fault, Memory, Outcome, Resources, Step};
 pub use ranges::ByteSet;
 pub use replay::{Allocation, DumpKind, DumpName, DumpShape, Manifest, Pointer, Replay};
 pub use session::Session;

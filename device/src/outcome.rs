@@ -6,6 +6,7 @@ use splice_emulator::{InstructionProfile, Issued};
 use std::fmt;
 use std::sync::Arc;
 
+/// The result of [`Device::run`](crate::Device::run).
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Outcome {
@@ -42,7 +43,7 @@ pub struct Step {
     pub printed: String,
     /// Empty unless the emulator was asked for one.
     pub profile: Vec<InstructionProfile>,
-    /// One for each buffer and image. `None` on a GPU, or without tracking.
+    /// One for each buffer and image that it touched. `None` on a GPU, or without tracking.
     pub accesses: Option<Vec<Accesses>>,
     /// On a GPU, between device events. On the emulator, the host's time, which says nothing of any card.
     pub seconds: f64,
@@ -71,27 +72,6 @@ pub struct Resources {
     pub scratch: u32,
 }
 
-/// [`Issued`] as reports spell it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Counts {
-    pub matrix: u64,
-    pub vector: u64,
-    pub scalar: u64,
-    pub memory: u64,
-    pub lds: u64,
-    pub wait: u64,
-    /// All but `wait`.
-    pub total: u64,
-}
-
-impl From<Issued> for Counts {
-    fn from(issued: Issued) -> Self {
-        let Issued { matrix, vector, scalar, memory, lds, wait } = issued;
-        Self { matrix, vector, scalar, memory, lds, wait, total: issued.total() }
-    }
-}
-
 /// How a kernel went wrong. What the sanitizers find is a fault too.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -103,14 +83,17 @@ pub struct Fault {
 }
 
 impl Outcome {
+    /// The buffer or image of that name.
     pub fn memory(&self, name: &str) -> Option<&Memory> {
         self.memories.iter().find(|memory| memory.name == name)
     }
 
+    /// What ended the run early.
     pub fn fault(&self) -> Option<&Fault> {
         self.steps.last()?.fault.as_ref()
     }
 
+    /// Whether a launch faulted.
     pub fn failed(&self) -> bool {
         self.fault().is_some()
     }
@@ -123,6 +106,7 @@ impl Outcome {
         })
     }
 
+    /// What all launches printed, in order.
     pub fn printed(&self) -> String {
         self.steps.iter().map(|step| step.printed.as_str()).collect()
     }

@@ -7,10 +7,12 @@ use std::ops::Range;
 pub struct ByteSet(Vec<Range<u64>>);
 
 impl ByteSet {
+    /// In ascending order.
     pub fn ranges(&self) -> &[Range<u64>] {
         &self.0
     }
 
+    /// Whether it has no byte.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -27,14 +29,16 @@ impl ByteSet {
         parts.take_while(|part| !part.is_empty())
     }
 
-    pub fn count_in(&self, range: Range<u64>) -> u64 {
+    pub(crate) fn count_in(&self, range: Range<u64>) -> u64 {
         self.within(range).map(|part| part.end - part.start).sum()
     }
 
+    /// The bytes that are in either.
     pub fn union(&self, other: &Self) -> Self {
         self.0.iter().chain(&other.0).cloned().collect()
     }
 
+    /// The bytes that are in both.
     pub fn intersection(&self, other: &Self) -> Self {
         other.0.iter().flat_map(|range| self.within(range.clone())).collect()
     }

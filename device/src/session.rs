@@ -4,6 +4,7 @@ use crate::backend::{Backend, Dispatch, Storage};
 use crate::bindings::{Bindings, Placed};
 use crate::files::{padded, zeroed};
 use crate::{Accesses, ByteSet, Code, LaunchFile, Memory, Outcome, Resources, RunOptions, Step, printf};
+use splice_emulator::Usage;
 use splice_support::{Error, Result};
 use std::ops::Range;
 use std::sync::Arc;
@@ -43,17 +44,8 @@ impl Session {
         let mut backend = load()?;
         let image_instructions = code.arch().is_none_or(|arch| arch.facts().image_instructions);
         let bindings = Bindings::new(&mut *backend, file, image_instructions)?;
-        let mut dispatches = Vec::new();
-        for (launch, signature) in file.launches.iter().zip(signatures) {
-            let mut arguments = vec![0; signature.size()];
-            for (argument, offset) in launch.args.iter().zip(signature.offsets(&launch.args).map_err(Error::new)?) {
-                // Packed bytes may end in padding that lies past the last parameter.
-                arguments[offset..].iter_mut().zip(bindings.encode(argument)?).for_each(|(to, byte)| *to = byte);
-            }
-            let [x, y, z] = launch.block;
-            let (kernel, block) = (launch.kernel.clone(), [x * signature.block_x_factor, y, z]);
-            dispatches.push(Dispatch { kernel, grid: launch.grid, block, shared: launch.shared, arguments });
-        }
+        let dispatches = file.launches.iter().zip(signatures).map(|(launch, kernel)| bindings.dispatch(launch, kernel));
+        let dispatches = dispatches.collect::<Result<_>>()?;
         let kernels = file.kernels().into_iter().map(|kernel| backend.resources(kernel)).collect::<Result<_>>()?;
         let mut session = Self {
             backend,
@@ -109,17 +101,25 @@ impl Session {
         }
         let mut step = self.backend.launch(std::slice::from_ref(dispatch))?;
         step.kernel.clone_from(&dispatch.kernel);
-        let accesses = |placed: &Placed| {
-            let usage = self.backend.usage(placed.storage)?;
-            let (read, written) = (usage.read.into_iter().collect(), usage.written.into_iter().collect());
-            Some(Accesses { memory: placed.name.clone(), read, written })
-        };
-        step.accesses = self.track.then(|| self.bindings.placed.iter().map(accesses).collect()).flatten();
+        step.accesses = self.track.then(|| self.accesses()).flatten();
         if let Some(log) = self.log.filter(|_| !step.lost_the_device()) {
             self.drain_log(log, &mut step)?;
         }
         self.steps.push(step);
         Ok(self.steps.last())
+    }
+
+    /// What the last launch did to each buffer and image that it touched, if the device tells.
+    fn accesses(&self) -> Option<Vec<Accesses>> {
+        let mut touched = Vec::new();
+        for placed in &self.bindings.placed {
+            let Usage { read, written, .. } = self.backend.usage(placed.storage)?;
+            if !read.is_empty() || !written.is_empty() {
+                let (read, written) = (read.into_iter().collect(), written.into_iter().collect());
+                touched.push(Accesses { memory: placed.name.clone(), read, written });
+            }
+        }
+        Some(touched)
     }
 
     fn drain_log(&mut self, log: u64, step: &mut Step) -> Result<()> {
@@ -173,27 +173,28 @@ impl Session {
     }
 
     /// Gives memory as it is now, and the launches that [`Session::step`] has run.
-    pub fn finish(mut self) -> Result<Outcome> {
+    pub fn finish(self) -> Result<Outcome> {
         let lost = self.steps.last().is_some_and(Step::lost_the_device);
-        let numbers = 0..if lost { 0 } else { self.bindings.placed.len() };
-        let memories = numbers.map(|number| self.memory(number)).collect::<Result<_>>()?;
+        let mut memories = Vec::new();
         if !lost {
+            memories = self.bindings.placed.iter().map(|placed| self.memory(placed)).collect::<Result<_>>()?;
             self.backend.release()?;
         }
         Ok(Outcome { memories, steps: self.steps, kernels: self.kernels })
     }
 
     /// Where the writes are known, only they are copied from the device.
-    fn memory(&self, number: usize) -> Result<Memory> {
-        let Placed { name, size, initial, storage } = &self.bindings.placed[number];
-        let accesses: Option<Vec<_>> = self.steps.iter().map(|step| step.accesses.as_ref()?.get(number)).collect();
-        let (Some(accesses), Storage::Linear(address), false) = (accesses, *storage, self.repeated) else {
+    fn memory(&self, Placed { name, size, initial, storage }: &Placed) -> Result<Memory> {
+        let known = !self.repeated && self.steps.iter().all(|step| step.accesses.is_some());
+        let (true, Storage::Linear(address)) = (known, *storage) else {
             let bytes = self.read(name, 0..*size)?;
             let written = if self.track { ByteSet::changed(initial, &bytes) } else { ByteSet::default() };
             return Ok(Memory { name: name.clone(), bytes: Arc::new(bytes), written, read: None });
         };
-        let read = accesses.iter().flat_map(|it| it.read.ranges()).cloned().collect();
-        let written: ByteSet = accesses.iter().flat_map(|it| it.written.ranges()).cloned().collect();
+        let accesses =
+            self.steps.iter().flat_map(|step| step.accesses.iter().flatten()).filter(|it| it.memory == *name);
+        let read = accesses.clone().flat_map(|it| it.read.ranges()).cloned().collect();
+        let written: ByteSet = accesses.flat_map(|it| it.written.ranges()).cloned().collect();
         let bytes = if written.is_empty() && initial.len() as u64 == *size {
             initial.clone()
         } else {

@@ -6,6 +6,7 @@ use splice_support::{Error, Result};
 use std::collections::HashMap;
 use std::path::Path;
 
+/// What a kernel takes, and the blocks that it may be launched with.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Signature {
@@ -18,6 +19,7 @@ pub struct Signature {
     pub block_x_factor: u32,
 }
 
+/// One parameter's place in the parameter bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Parameter {
     pub offset: usize,
@@ -35,13 +37,17 @@ pub enum ParameterKind {
 }
 
 impl Signature {
+    /// One with no launch bounds.
     pub fn new(name: impl Into<String>, parameters: Vec<Parameter>) -> Self {
         let max_threads = limits::THREADS_PER_BLOCK;
         Self { name: name.into(), parameters, max_threads, required_block: None, block_x_factor: 1 }
     }
 
     pub(crate) fn of(kernel: &Kernel, object: &CodeObject) -> Self {
-        let factor = object.initial_u32(&format!("{}.block_x_factor", kernel.name)).unwrap_or(1).clamp(1, 1024);
+        let factor = object
+            .initial_u32(&format!("{}.block_x_factor", kernel.name))
+            .unwrap_or(1)
+            .clamp(1, splice_arch::MOST_THREADS);
         let parameters = kernel.arguments.iter().map(|argument| Parameter {
             offset: argument.offset as usize,
             size: argument.size as usize,
@@ -57,7 +63,7 @@ impl Signature {
     }
 
     /// The bytes that its parameters span.
-    pub fn size(&self) -> usize {
+    pub(crate) fn size(&self) -> usize {
         self.parameters.iter().map(|parameter| parameter.offset + parameter.size).max().unwrap_or(0)
     }
 

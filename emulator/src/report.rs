@@ -61,6 +61,15 @@ impl Issued {
     }
 }
 
+/// Each class, and `total`.
+impl serde::Serialize for Issued {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self { matrix, vector, scalar, memory, lds, wait } = *self;
+        let names = ["matrix", "vector", "scalar", "memory", "lds", "wait", "total"];
+        serializer.collect_map(names.into_iter().zip([matrix, vector, scalar, memory, lds, wait, self.total()]))
+    }
+}
+
 impl AddAssign for Issued {
     fn add_assign(&mut self, other: Self) {
         self.matrix += other.matrix;

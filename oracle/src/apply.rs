@@ -2,56 +2,11 @@
 
 use crate::judge::Judge;
 use crate::prepare::{self, Target};
-use crate::run::{Devices, Side};
-use crate::{Options, Report, window};
+use crate::run::{CONTROL, Devices, Side};
+use crate::{Evidence, Options, Report, window};
 use splice_device::{Code, LaunchFile};
 use splice_edit::{Built, Recipe, Spliced};
-use splice_ptx::Module;
-use splice_support::{Error, Outputs, Progress, Result};
-use std::path::{Path, PathBuf};
-
-/// What came of a recipe or of two modules. Nothing is on disk until [`Evidence::write`].
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Evidence {
-    pub report: Report,
-    pub origin: Origin,
-    /// `None` for two modules.
-    pub built: Option<Built>,
-    /// The control and the candidate, with no tap. `None` with no launch.
-    pub sides: Option<[Side; 2]>,
-    /// Every file that was read.
-    pub inputs: Vec<PathBuf>,
-    /// Tapped builds and saved taps, by their paths in the output folder.
-    pub(crate) files: Vec<(PathBuf, Vec<u8>)>,
-}
-
-/// The PTX that the two sides were built from.
-#[derive(Clone, Debug)]
-pub enum Origin {
-    Recipe(Box<Spliced>),
-    /// The control and the candidate.
-    Modules(Box<[Module; 2]>),
-}
-
-impl Evidence {
-    /// Writes what was built and saved into a folder: all of it, or nothing. Says whether there was any.
-    pub fn write(&self, folder: &Path) -> Result<bool> {
-        let mut outputs = Outputs::protecting(&self.inputs);
-        self.built.iter().try_for_each(|built| built.stage(&mut outputs, folder))?;
-        self.files.iter().try_for_each(|(name, bytes)| outputs.add(&folder.join(name), bytes))?;
-        outputs.commit()?;
-        crate::stages::remove_stale(folder, &self.files)?;
-        Ok(self.built.is_some() || !self.files.is_empty())
-    }
-
-    pub(crate) fn of_recipe(mut report: Report, spliced: Spliced, built: Built, sides: Option<[Side; 2]>) -> Self {
-        report.warnings.splice(0..0, built.native.warnings.iter().map(ToString::to_string));
-        let launched = sides.iter().flat_map(|[control, _]| control.launch.files()).map(Path::to_owned);
-        let inputs = built.inputs.iter().cloned().chain(launched).collect();
-        Self { report, origin: Origin::Recipe(spliced.into()), built: Some(built), sides, inputs, files: Vec::new() }
-    }
-}
+use splice_support::{Error, Progress, Result};
 
 /// Cuts and builds a recipe. With a launch, runs control and candidate and judges their outputs.
 pub fn apply(recipe: &Recipe, devices: Devices, options: &Options, progress: &dyn Progress) -> Result<Evidence> {
@@ -111,7 +66,7 @@ pub(crate) fn sides(spliced: &Spliced, built: &Built, launch: &LaunchFile) -> Re
 pub(crate) fn on(devices: Devices, spliced: &Spliced, sides: &[Side; 2]) -> [Side; 2] {
     let mut sides = sides.clone();
     if devices.control.info().kind.runs_ptx() {
-        sides[0].code = prepare::untranslated(spliced.original());
+        sides[CONTROL].code = prepare::untranslated(spliced.original());
     }
     sides
 }

@@ -1,44 +1,10 @@
 //! Runs control and candidate with no tap, and gives the verdict on their outputs.
 
 use crate::outputs::Comparer;
-use crate::run::{Devices, Run, Runner, Side};
-use crate::{Cost, Finding, Output, Report, Tolerance, Verdict};
-use splice_device::{Element, Expected, LaunchFile, MatrixModel, RunOptions};
-use splice_edit::{Builder, Spliced};
-use splice_support::{Cache, Error, Progress, Result};
-use std::path::PathBuf;
-
-/// How to build, run and compare. Start from the default and set fields.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Options {
-    pub run: RunOptions,
-    /// Whether the emulator runs the candidate under its sanitizers.
-    pub sanitize: bool,
-    pub tolerance: Tolerance,
-    /// The type of the outputs to which the launch file gives none. Without one they are compared bit for bit.
-    pub element: Option<Element>,
-    /// The dumps that supply a replay's images.
-    pub dumps: Option<PathBuf>,
-    /// False lowers each warp and matrix operation of a recipe's sides on its own, in the plainest way.
-    pub rewrites: bool,
-    pub cache: Cache,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        let (run, tolerance, cache) = (RunOptions::default(), Tolerance::default(), Cache::from_environment());
-        Self { run, sanitize: true, tolerance, element: None, dumps: None, rewrites: true, cache }
-    }
-}
-
-impl Options {
-    pub(crate) fn builder<'a>(&'a self, spliced: &'a Spliced, launch: Option<&'a LaunchFile>) -> Builder<'a> {
-        let mut builder = Builder::new(spliced, launch, &self.cache);
-        builder.rewrites = self.rewrites;
-        builder
-    }
-}
+use crate::run::{CANDIDATE, CONTROL, Devices, Run, Runner, Side};
+use crate::{Cost, Finding, Options, Output, Report, Verdict};
+use splice_device::{Expected, LaunchFile, MatrixModel};
+use splice_support::{Error, Progress, Result};
 
 /// The emulator's order of waves for a second run: descending.
 pub(crate) const OTHER_ORDER: u64 = 1;
@@ -56,8 +22,12 @@ pub(crate) struct Judge<'a> {
 }
 
 impl<'a> Judge<'a> {
-    /// The control is side 0.
-    pub fn runner(&self, side: usize, change: impl FnOnce(&mut splice_device::emulator::Options)) -> Runner<'a> {
+    pub fn runner(&self, side: usize) -> Runner<'a> {
+        self.runner_with(side, |_| {})
+    }
+
+    /// With a change to the emulator's options.
+    pub fn runner_with(&self, side: usize, change: impl FnOnce(&mut splice_device::emulator::Options)) -> Runner<'a> {
         let mut options = self.options.run.clone();
         options.track = true;
         change(&mut options.emulator);
@@ -81,18 +51,9 @@ impl<'a> Judge<'a> {
 
     /// Also gives the two runs, if both reached their end and the control is repeatable.
     pub fn judge(&self, sides: &[Side; 2]) -> Result<(Report, Option<[Run; 2]>)> {
-        let mut report = Report::built(self.kernel, sides.each_ref().map(|side| &side.code));
-        let [ours, theirs] = [0, 1].map(|side| self.devices.of(side).info());
-        (report.device, report.control_device) = (Some(theirs.clone()), (ours != theirs).then(|| ours.clone()));
-        report.matrix = (self.emulated(0) || self.emulated(1)).then_some(match self.options.run.emulator.matrix {
-            MatrixModel::Ideal => "ideal",
-            MatrixModel::Hardware => "hardware",
-        });
-        report.sanitized = self.options.sanitize && self.emulated(1);
-        report.tolerance = self.options.tolerance;
-
+        let mut report = self.conditions(sides);
         self.progress.step("running the control");
-        let control = self.runner(0, |_| {}).run(&sides[0])?;
+        let control = self.runner(CONTROL).run(&sides[CONTROL])?;
         if let Some(fault) = control.outcome.fault() {
             (report.finding, report.fault) =
                 (Finding::fault(format!("the control faulted: {fault}")), Some(fault.clone()));
@@ -102,26 +63,11 @@ impl<'a> Judge<'a> {
         report.warnings.extend(self.unmet_expectations(&control));
 
         self.progress.step("running the candidate");
-        let mut candidate = self.runner(1, |options| options.sanitize = report.sanitized).run(&sides[1])?;
-        if let Some(fault) = candidate.outcome.fault().cloned() {
-            report.finding = Finding::fault(format!("the candidate faulted: {fault}"));
-            report.fault = Some(fault.clone());
-            // What a sanitizer stops may run on without it, and a wrong value then says more.
-            if report.sanitized {
-                candidate = self.runner(1, |_| {}).run(&sides[1])?;
-            }
-            if candidate.outcome.failed() {
-                return Ok((report, None));
-            }
-            report.finding = Finding::fault(format!("a sanitizer stopped the candidate: {fault}"));
-            if self.emulated(0) && self.runner(0, |options| options.sanitize = true).run(&sides[0])?.outcome.failed() {
-                report.warnings.push("a sanitizer stops the control too; `--no-sanitize` turns them off".into());
-            }
-        }
+        let Some(candidate) = self.run_candidate(sides, &mut report)? else { return Ok((report, None)) };
         report.candidate = Cost::of(&candidate);
 
         self.progress.step("running the control again");
-        let again = self.runner(0, |options| options.order = OTHER_ORDER).run(&sides[0])?;
+        let again = self.runner_with(CONTROL, |options| options.order = OTHER_ORDER).run(&sides[CONTROL])?;
         if let Some(reason) = self.strays(&control, &again) {
             report.finding = unrepeatable(&reason);
             return Ok((report, None));
@@ -136,6 +82,41 @@ impl<'a> Judge<'a> {
             report.warnings.extend(self.on_a_card(sides, products)?);
         }
         Ok((report, Some([control, candidate])))
+    }
+
+    /// A report of where and how the sides are about to run.
+    fn conditions(&self, sides: &[Side; 2]) -> Report {
+        let mut report = Report::built(self.kernel, sides.each_ref().map(|side| &side.code));
+        let [ours, theirs] = [CONTROL, CANDIDATE].map(|side| self.devices.of(side).info());
+        (report.device, report.control_device) = (Some(theirs.clone()), (ours != theirs).then(|| ours.clone()));
+        report.matrix =
+            (self.emulated(CONTROL) || self.emulated(CANDIDATE)).then_some(match self.options.run.emulator.matrix {
+                MatrixModel::Ideal => "ideal",
+                MatrixModel::Hardware => "hardware",
+            });
+        report.sanitized = self.options.sanitize && self.emulated(CANDIDATE);
+        report.tolerance = self.options.tolerance;
+        report
+    }
+
+    /// `None` if it does not reach its end. A fault goes into the report either way.
+    fn run_candidate(&self, sides: &[Side; 2], report: &mut Report) -> Result<Option<Run>> {
+        let run =
+            |side: usize, sanitize| self.runner_with(side, |options| options.sanitize = sanitize).run(&sides[side]);
+        let candidate = run(CANDIDATE, report.sanitized)?;
+        let Some(fault) = candidate.outcome.fault() else { return Ok(Some(candidate)) };
+        report.fault = Some(fault.clone());
+        // What a sanitizer stops may run on without it, and a wrong value then says more.
+        let unsanitized = report.sanitized.then(|| run(CANDIDATE, false)).transpose()?;
+        let Some(finished) = unsanitized.filter(|run| !run.outcome.failed()) else {
+            report.finding = Finding::fault(format!("the candidate faulted: {fault}"));
+            return Ok(None);
+        };
+        report.finding = Finding::fault(format!("a sanitizer stopped the candidate: {fault}"));
+        if self.emulated(CONTROL) && run(CONTROL, true)?.outcome.failed() {
+            report.warnings.push("a sanitizer stops the control too; `--no-sanitize` turns them off".into());
+        }
+        Ok(Some(finished))
     }
 
     /// Two sides that agree are not thereby right.
@@ -159,8 +140,8 @@ impl<'a> Judge<'a> {
     fn on_a_card(&self, sides: &[Side; 2], matrix_instructions: u64) -> Result<Option<String>> {
         self.progress.step("running both with a card's matrix rounding");
         let run = |sides: &[Side; 2]| {
-            let run = |side| self.runner(side, |options| options.matrix = MatrixModel::Hardware).run(&sides[side]);
-            Ok::<_, Error>([run(0)?, run(1)?])
+            let run = |side| self.runner_with(side, |options| options.matrix = MatrixModel::Hardware).run(&sides[side]);
+            Ok::<_, Error>([run(CONTROL)?, run(CANDIDATE)?])
         };
         let sample = self.thinned(sides, matrix_instructions.div_ceil(CARD_SAMPLE)).map(|sides| run(&sides));
         // A kernel may depend on the size of its grid.

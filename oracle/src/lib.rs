@@ -20,8 +20,11 @@
 
 mod apply;
 mod compare;
+mod contents;
+mod evidence;
 mod judge;
 mod npy;
+mod options;
 mod outputs;
 pub mod prepare;
 mod report;
@@ -32,9 +35,10 @@ mod taps;
 mod verdict;
 mod window;
 
-pub use apply::{Evidence, Origin, apply};
+pub use apply::apply;
 pub use compare::{CompareOptions, Comparison, Pair, compare, compare_window};
-pub use judge::Options;
+pub use evidence::{Evidence, Origin};
+pub use options::Options;
 pub use outputs::Output;
 pub use report::{Cost, Report, Stages};
 pub use run::{Devices, Side};

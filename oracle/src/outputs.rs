@@ -1,7 +1,8 @@
 //! Compares what two runs left in memory. A match counts only bytes that both are proven to have written.
 
+use crate::contents::Contents;
 use crate::run::Run;
-use crate::tally::{Counter, Shown};
+use crate::tally::Counter;
 use crate::{Finding, Tally, Tolerance};
 use serde::Serialize;
 use splice_device::{ByteSet, Element, LaunchFile};
@@ -23,9 +24,9 @@ pub struct Output {
 /// One side's buffer or image at one moment.
 #[derive(Clone, Copy)]
 pub(crate) struct View<'a> {
-    pub bytes: &'a [u8],
+    pub contents: &'a Contents,
     pub written: &'a ByteSet,
-    /// As [`Run::sees_every_write`]. If not, `bytes` are all there are, unless none changed.
+    /// As [`Run::sees_every_write`]. If not, all of `contents` is right, unless nothing was written.
     pub sees_every_write: bool,
 }
 
@@ -51,31 +52,20 @@ pub(crate) struct Comparer<'a> {
 impl Comparer<'_> {
     /// Compares what each launch of the kernel wrote, since a later launch may hide it, and then the final memory.
     pub fn compare(&self, control: &Run, candidate: &Run) -> (Finding, Vec<Output>) {
-        let mut outputs = Vec::new();
-        for ours in &control.outcome.memories {
-            let Some(theirs) = candidate.outcome.memory(&ours.name) else { continue };
-            let views = [(ours, control), (theirs, candidate)].map(|(memory, run)| View {
-                bytes: &memory.bytes,
-                written: &memory.written,
-                sees_every_write: run.sees_every_write,
-            });
-            let either = ours.written.union(&theirs.written);
-            if !either.is_empty() && self.launch.initial(&ours.name).is_some() {
-                outputs.push(self.memory(&ours.name, views, &either));
-            }
-        }
+        let outputs = self.at_the_end(control, candidate);
         let mut findings: Vec<_> =
             outputs.iter().map(|it| it.finding.clone().of(format_args!("`{}`", it.name))).collect();
         let mut proven = 0;
         for launch in 0..control.writes.len().min(candidate.writes.len()) {
             for name in outputs.iter().map(|output| &output.name) {
                 let views @ [ours, theirs] = [control, candidate].map(|run| run.view(launch, name));
+                if views.iter().all(|view| view.written.is_empty()) {
+                    continue;
+                }
                 let output = self.memory(name, views, &ours.comparable(&theirs).union(&theirs.comparable(&ours)));
                 proven += output.bytes;
-                if views.iter().any(|view| !view.written.is_empty()) {
-                    let moment = format_args!("`{name}` after launch {} of `{}`", launch + 1, self.kernel);
-                    findings.push(output.finding.of(moment));
-                }
+                let moment = format_args!("`{name}` after launch {} of `{}`", launch + 1, self.kernel);
+                findings.push(output.finding.of(moment));
             }
         }
         let idle = match control.writes.is_empty() {
@@ -86,25 +76,45 @@ impl Comparer<'_> {
         (findings.into_iter().reduce(Finding::and).expect("one was just pushed"), outputs)
     }
 
+    /// Each buffer and image that either side wrote.
+    fn at_the_end(&self, control: &Run, candidate: &Run) -> Vec<Output> {
+        let mut outputs = Vec::new();
+        for ours in &control.outcome.memories {
+            let Some(theirs) = candidate.outcome.memory(&ours.name) else { continue };
+            let contents = [ours, theirs].map(|memory| Contents::new(&memory.bytes, memory.bytes.len() as u64));
+            let views =
+                [(ours, &contents[0], control), (theirs, &contents[1], candidate)].map(|(memory, contents, run)| {
+                    View { contents, written: &memory.written, sees_every_write: run.sees_every_write }
+                });
+            let either = ours.written.union(&theirs.written);
+            if !either.is_empty() && self.launch.initial(&ours.name).is_some() {
+                outputs.push(self.memory(&ours.name, views, &either));
+            }
+        }
+        outputs
+    }
+
     fn memory(&self, name: &str, [ours, theirs]: [View; 2], compared: &ByteSet) -> Output {
         let (mut counter, mut first) = (Counter::new(self.tolerance), None);
-        for (element, range) in self.typed(name, compared, ours.bytes.len() as u64) {
+        for (element, range) in self.typed(name, compared, ours.contents.size) {
             let range = range.start as usize..range.end as usize;
-            let found = counter.maybe_typed(element, &ours.bytes[range.clone()], &theirs.bytes[range.clone()]);
+            let found =
+                counter.maybe_typed(element, &ours.contents.get(range.clone()), &theirs.contents.get(range.clone()));
             first = first.or(found.map(|at| (element, range.start + at)));
         }
         let (tally, bytes) = (counter.finish(), ours.written.intersection(theirs.written).len());
         // A GPU may have written a byte with the value that it had, so what it does not show says nothing.
         let sides = [(ours, theirs, "control"), (theirs, ours, "candidate")].into_iter();
         let alone = sides.filter(|(_, other, _)| other.sees_every_write).find_map(|(own, other, side)| {
-            let alone = own.written.intersection(&other.written.complement(own.bytes.len() as u64));
+            let alone = own.written.intersection(&other.written.complement(own.contents.size));
             let (count, first) = (alone.len(), alone.ranges().first()?.start);
             Some(format!("only the {side} is proven to write {count} bytes, the first at offset {first}"))
         });
         let finding = match (first, alone) {
             (Some((element, at)), _) => {
                 let (note, element) = (counter.note(element), element.unwrap_or_default());
-                let [expected, actual] = [ours, theirs].map(|view| Shown(element, element.bits(&view.bytes[at..])));
+                let [expected, actual] =
+                    [ours, theirs].map(|view| element.show(element.bits(&view.contents.get(at..at + element.size()))));
                 let count = format!("{} of {} elements differ", tally.differing, tally.elements);
                 Finding::differ(format!("{count}, the first at offset {at}: expected {expected}, got {actual}{note}"))
             }

@@ -5,6 +5,7 @@ use serde::Serialize;
 use splice_arch::Arch;
 use splice_device::{Code, DeviceInfo, Fault, Issued, Resources};
 
+/// The verdict on a control and its candidate, and how it was reached.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Report {
@@ -43,11 +44,11 @@ pub struct Report {
 #[non_exhaustive]
 pub struct Cost {
     /// Over all launches. `None` if it did not run to its end on the emulator.
-    #[serde(skip)]
     pub issued: Option<Issued>,
     pub kernels: Vec<Resources>,
 }
 
+/// What the oracle's taps showed.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Stages {
@@ -61,6 +62,11 @@ pub struct Stages {
 }
 
 impl Report {
+    /// False if a fault kept either side from its end. A candidate that only a sanitizer stopped has run on without it.
+    pub fn finished(&self) -> bool {
+        self.fault.is_none() || self.candidate.issued.is_some()
+    }
+
     /// Of a control and a candidate that have not run.
     pub(crate) fn built(kernel: &str, codes: [&Code; 2]) -> Self {
         let [control, candidate] = codes.map(|code| {

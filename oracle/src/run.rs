@@ -1,9 +1,14 @@
 //! Runs one side, and keeps what each launch of the kernel under test wrote.
 
+use crate::contents::Contents;
 use crate::outputs::View;
-use splice_device::{ByteSet, Code, Device, Launch, LaunchFile, Outcome, RunOptions, Session, Step};
+use splice_device::{Accesses, ByteSet, Code, Device, Launch, LaunchFile, Outcome, RunOptions, Session};
 use splice_support::Result;
 use std::sync::LazyLock;
+
+/// The places of the sides, wherever there is one thing for each.
+pub(crate) const CONTROL: usize = 0;
+pub(crate) const CANDIDATE: usize = 1;
 
 /// Code, and the launches to run it with.
 #[derive(Clone, Debug)]
@@ -28,11 +33,11 @@ pub struct Devices<'a> {
 }
 
 impl<'a> Devices<'a> {
+    /// Both sides on one device.
     pub fn both(device: &'a dyn Device) -> Self {
         Self { control: device, candidate: device }
     }
 
-    /// The control is side 0.
     pub(crate) fn of(self, side: usize) -> &'a dyn Device {
         [self.control, self.candidate][side]
     }
@@ -43,19 +48,24 @@ pub(crate) struct Run {
     /// Whether a byte that is not proven written is known not to be. A GPU shows only the bytes that changed.
     pub sees_every_write: bool,
     /// One for each launch of the kernel.
-    pub writes: Vec<Writes>,
+    pub writes: Vec<Vec<Written>>,
 }
 
-/// What one launch wrote: a buffer's or an image's name, the bytes written, and contents that are right around those.
-pub(crate) struct Writes(Vec<(String, ByteSet, Vec<u8>)>);
+/// What one launch wrote to one buffer or image.
+#[derive(Default)]
+pub(crate) struct Written {
+    memory: String,
+    bytes: ByteSet,
+    /// On the emulator they are right only in and around `bytes`.
+    contents: Contents,
+}
 
 impl Run {
     /// What one launch of the kernel, counted from 0, left in a buffer or an image.
     pub fn view(&self, launch: usize, name: &str) -> View<'_> {
-        static NOTHING: LazyLock<ByteSet> = LazyLock::new(ByteSet::default);
-        let found = self.writes[launch].0.iter().find(|(own, ..)| own == name);
-        let (written, bytes) = found.map_or((&*NOTHING, &[][..]), |(_, written, bytes)| (written, bytes));
-        View { bytes, written, sees_every_write: self.sees_every_write }
+        static NOTHING: LazyLock<Written> = LazyLock::new(Written::default);
+        let found = self.writes[launch].iter().find(|written| written.memory == name).unwrap_or(&NOTHING);
+        View { contents: &found.contents, written: &found.bytes, sees_every_write: self.sees_every_write }
     }
 }
 
@@ -79,48 +89,51 @@ impl Runner<'_> {
         let (mut writes, sees_every_write) = (Vec::new(), !self.device.info().kind.is_hardware());
         for launch in &side.launch.launches {
             let tested = launch.kernel == self.kernel;
-            let before = if tested && !sees_every_write { self.contents(&session)? } else { vec![] };
-            let Some(step) = session.step()?.filter(|step| step.fault.is_none()).cloned() else { break };
+            let before = if tested && !sees_every_write { self.read_all(&session)? } else { vec![] };
+            let Some(step) = session.step()?.filter(|step| step.fault.is_none()) else { break };
             if tested {
-                writes.push(self.writes(&session, step, &before)?);
+                writes.push(match step.accesses.clone().filter(|_| sees_every_write) {
+                    Some(accesses) => self.writes(&session, accesses)?,
+                    None => self.changes(&session, &before)?,
+                });
                 after(&mut session)?;
             }
         }
         Ok(Run { outcome: session.run()?, sees_every_write, writes })
     }
 
-    fn memories(&self) -> impl Iterator<Item = (&String, u64)> {
-        let buffers = self.outputs.buffers.iter().map(|buffer| (&buffer.name, buffer.size));
-        buffers.chain(self.outputs.images.iter().map(|image| (&image.name, image.size())))
+    /// Each output, as it starts.
+    fn memories(&self) -> impl Iterator<Item = (&String, Contents)> {
+        let buffers = self.outputs.buffers.iter().map(|it| (&it.name, Contents::new(&it.content, it.size)));
+        buffers.chain(self.outputs.images.iter().map(|it| (&it.name, Contents::new(&it.content, it.size()))))
     }
 
-    fn contents(&self, session: &Session) -> Result<Vec<Vec<u8>>> {
-        self.memories().map(|(name, size)| session.read(name, 0..size)).collect()
+    fn read_all(&self, session: &Session) -> Result<Vec<Vec<u8>>> {
+        self.memories().map(|(name, initial)| session.read(name, 0..initial.size)).collect()
     }
 
-    /// The emulator tells what was written. On a GPU, only a change from `before` proves a write.
-    fn writes(&self, session: &Session, step: Step, before: &[Vec<u8>]) -> Result<Writes> {
-        const PAGE: u64 = 4096;
+    /// On a GPU, only a change from `before` proves a write.
+    fn changes(&self, session: &Session, before: &[Vec<u8>]) -> Result<Vec<Written>> {
         let mut writes = Vec::new();
-        for (index, (name, size)) in self.memories().enumerate() {
-            let (written, bytes) = if let Some(before) = before.get(index) {
-                let bytes = session.read(name, 0..size)?;
-                (ByteSet::changed(before, &bytes), bytes)
-            } else {
-                let accesses = step.accesses.iter().flatten().find(|accesses| accesses.memory == *name);
-                let Some(written) = accesses.map(|it| &it.written).filter(|it| !it.is_empty()) else { continue };
-                // A margin completes partly written elements, and joins small writes into few reads.
-                let near = written.ranges().iter().map(|run| run.start.saturating_sub(PAGE)..size.min(run.end + PAGE));
-                let mut bytes = vec![0; size as usize];
-                for run in near.collect::<ByteSet>().ranges() {
-                    bytes[run.start as usize..run.end as usize].copy_from_slice(&session.read(name, run.clone())?);
-                }
-                (written.clone(), bytes)
-            };
-            if !written.is_empty() {
-                writes.push((name.clone(), written, bytes));
+        for ((name, initial), before) in self.memories().zip(before) {
+            let after = session.read(name, 0..initial.size)?;
+            let bytes = ByteSet::changed(before, &after);
+            if !bytes.is_empty() {
+                writes.push(Written { memory: name.clone(), bytes, contents: initial.holding(&after)? });
             }
         }
-        Ok(Writes(writes))
+        Ok(writes)
+    }
+
+    /// The emulator tells what was written.
+    fn writes(&self, session: &Session, accesses: Vec<Accesses>) -> Result<Vec<Written>> {
+        let mut writes = Vec::new();
+        for Accesses { memory, written: bytes, .. } in accesses.into_iter().filter(|it| !it.written.is_empty()) {
+            if let Some((_, initial)) = self.memories().find(|(name, _)| **name == memory) {
+                let contents = initial.updated(&bytes, |run| session.read(&memory, run))?;
+                writes.push(Written { memory, bytes, contents });
+            }
+        }
+        Ok(writes)
     }
 }

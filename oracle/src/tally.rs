@@ -16,6 +16,7 @@ pub struct Tolerance {
 }
 
 impl Tolerance {
+    /// Whether no bound is set.
     pub fn is_exact(&self) -> bool {
         *self == Self::default()
     }
@@ -157,22 +158,6 @@ impl Counter {
         let mean = self.squared_error / self.tally.elements as f64;
         let psnr = 20.0 * self.peak.log10() - 10.0 * mean.log10();
         Tally { psnr: psnr.is_finite().then_some(psnr), ..self.tally }
-    }
-}
-
-/// One element, as a number and as bits.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Shown(pub Element, pub u64);
-
-impl Shown {
-    pub fn bits(self) -> String {
-        format!("{:#0width$x}", self.1, width = 2 + 2 * self.0.size())
-    }
-}
-
-impl fmt::Display for Shown {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} ({})", self.0.show(self.1), self.bits())
     }
 }
 

@@ -70,6 +70,7 @@ impl Finding {
         Self { reason: self.reason.map(|reason| format!("{subject}: {reason}")), ..self }
     }
 
+    /// Whether the sides are proven equal.
     pub fn is_match(&self) -> bool {
         self.verdict == Verdict::Match
     }

@@ -27,7 +27,7 @@ pub mod suite;
 mod tables;
 pub mod timing;
 
-pub use assess::{Assessment, Basis, Options, Probed, is_launch, provenance};
+pub use assess::{Assessment, Basis, Options, Probed, provenance};
 pub use estimate::{
     Bound, Cause, Estimate, KernelCost, LineCost, Location, Machine, PhaseCost, Remedy, Roofline, Sources, Unit, Work,
 };

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::LazyLock;
 
+/// The device, tools, flags, code and inputs behind a report.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Provenance {
@@ -36,6 +37,7 @@ pub struct Run {
     pub launches: Vec<Shape>,
 }
 
+/// Some bytes, by their hash.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Hashed {
@@ -44,6 +46,7 @@ pub struct Hashed {
     pub sha256: String,
 }
 
+/// A launch, without its arguments.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Shape {
@@ -56,6 +59,7 @@ pub struct Shape {
 }
 
 impl Provenance {
+    /// One with no run yet.
     pub fn new(device: &DeviceInfo, flags: impl IntoIterator<Item = String>) -> Self {
         let tools = [("splice".to_owned(), env!("CARGO_PKG_VERSION").to_owned())].into();
         Self {

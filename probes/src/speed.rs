@@ -9,6 +9,7 @@ use splice_support::grouped;
 /// The model cannot tell a smaller change from none.
 const LEAST_CHANGE: f64 = 0.01;
 
+/// The candidate's speed beside its control's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Pace {
@@ -20,6 +21,7 @@ pub enum Pace {
     Unjudged,
 }
 
+/// The second gate's verdict.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Speed {
@@ -31,6 +33,7 @@ pub struct Speed {
 }
 
 impl Pace {
+    /// As JSON spells it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Faster => "faster",

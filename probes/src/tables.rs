@@ -7,6 +7,7 @@ use splice_arch::Limit;
 use splice_support::grouped;
 use std::collections::{BTreeMap, BTreeSet};
 
+/// Each row has a cell for each column.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Table {
@@ -15,6 +16,7 @@ pub struct Table {
     pub rows: Vec<Vec<String>>,
 }
 
+/// The head of a column of a [`Table`].
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Column {

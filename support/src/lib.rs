@@ -12,6 +12,7 @@
 mod cache;
 mod error;
 mod input;
+mod length;
 mod number;
 mod output;
 mod progress;
@@ -23,6 +24,7 @@ mod tool;
 pub use cache::{Cache, Key, sha256};
 pub use error::{Diagnostic, Error, Place, Result, nearest};
 pub use input::{FILE_BYTES, read_file, read_within, unreadable};
+pub use length::{regular_length, require_length};
 pub use number::{grouped, parse_number};
 pub use output::{Outputs, write_file};
 pub use progress::{Progress, Silent};

@@ -10,10 +10,15 @@ pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().join(path)
 }
 
-/// The binary, run from the repository's root, with a cache that all tests share.
+/// The cache that all tests share.
+pub fn cache() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache")
+}
+
+/// The binary, run from the repository's root.
 pub fn command() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_splice"));
-    command.current_dir(repository("")).env("SPLICE_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+    command.current_dir(repository("")).env("SPLICE_CACHE", cache());
     command
 }
 

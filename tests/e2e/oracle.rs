@@ -2,7 +2,7 @@
 
 use crate::devices::{has_cuda, stand_in_library};
 use crate::example::Example;
-use crate::harness::{Ran, Scratch, repository, splice};
+use crate::harness::{Ran, Scratch, limited, repository, splice};
 use serde_json::{Value, json};
 use splice_ptx::{Cfg, Module};
 
@@ -301,4 +301,36 @@ fn saved_taps_differ_where_the_stages_do_and_leave_no_stale_file() {
     compare().exits(1).says("phase-03.npy: ").says("the first at index [0, 1, 0, 0]");
     example.splice(&format!("{TWINS} --save --out out --phases 1-2")).exits(1);
     compare().exits(0).says("4 of 4 match");
+}
+
+#[test]
+fn a_run_whose_taps_prove_nothing_leaves_none_from_before() {
+    let example = Example::new();
+    let same = TWINS.replace("other", "chain");
+    example.splice(&format!("{same} --save --out out")).exits(0);
+    example.edit("chain.launch.toml", "offset = 37683200 }] }]", "offset = 65945600 }] }]");
+    example.splice(&format!("{same} --save --out out")).exits(1);
+    example.splice("compare out/taps/control out/taps/candidate").exits(3);
+}
+
+#[test]
+fn a_register_may_have_any_name_and_be_saved_as_two_types() {
+    let example = Example::new();
+    example.0.write("other.ptx", example.read("chain.ptx").replace("%d", "%_w"));
+    let line = example.line("chain.ptx", "neg.f16x2 %d13");
+    let taps = format!("--register %_w13@{line}:f16 --register %_w13@{line} --save --out out");
+    let json = example.splice(&format!("{} {taps} --json", TWINS.replace("chain.ptx", "other.ptx"))).exits(0).json();
+    assert_eq!(verdicts(&json), ["match"; 5]);
+    let saved = |suffix| array(&example.0.path(&format!("out/taps/control/line-{line}-_w13{suffix}.npy")));
+    assert!(saved("").len() == 4 * 192 && saved("") == saved(".2"));
+}
+
+#[test]
+fn many_launches_over_a_large_buffer_need_no_copy_of_it_for_each() {
+    let example = Example::new();
+    let file = example.read("chain.launch.toml");
+    let parts: Vec<_> = file.split("[[launch]]").collect();
+    example.0.write("chain.launch.toml", [&parts[..1], &[parts[1]; 100]].concat().join("[[launch]]"));
+    let command = example.command(&TWINS.replace("other", "chain"));
+    Ran::of(&mut limited("-v 6000000", &command)).exits(0).says("3 of 3 stages match");
 }

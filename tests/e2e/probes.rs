@@ -167,6 +167,7 @@ fn options_that_would_do_nothing_are_refused() {
     probe(&copy, &["--require-faster"]).exits(2).says("only a recipe has a use for `--require-faster`");
     probe(&copy, &["--samples", "5"]).exits(2).says("the emulator measures no time");
     probe(&copy, &["other.toml", "--html", "page.html"]).exits(2).says("one page");
+    splice(["probe", KNOWN]).exits(2).says("is a module, not a launch file");
     splice(["probe", "--suite", "--html", "page.html"]).exits(2).says("no use");
     let scratch = Scratch::new();
     let path = scratch.write("launch.toml", &copy);

@@ -235,6 +235,8 @@ fn mistakes_are_refused_with_their_line() {
             .says(cause);
     }
     run(&folder.launch("fill", 65, r#"{ ptr = "out" }, { f32 = 1 }"#, "")).exits(2).says("at most 64 threads");
+    let structs: String = (0..20).map(|number| format!("v{number} = {{ size = 60_000_000 }}\n")).collect();
+    run(&folder.add(&format!("[variables]\n{structs}"))).exits(2).says("the structs together are past the limit");
     run(&folder.0.write("empty.toml", "")).exits(2).says("there is no launch");
 }
 

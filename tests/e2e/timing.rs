@@ -1,10 +1,11 @@
 //! Timing through the library: on the HIP stand-in, whose clock counts instructions, and on CUDA where there is a card.
 
 use crate::devices::{has_cuda, stand_in_library};
-use crate::harness::Ran;
+use crate::harness::{Ran, cache};
 use crate::run::{Folder, words};
-use splice_device::{Device, DeviceId, DeviceKind, LaunchFile, Verdict};
+use splice_device::{Device, DeviceId, DeviceKind, LaunchFile, RunOptions, Verdict};
 use splice_oracle::prepare::{self, Target};
+use splice_probes::suite::{self, Effort};
 use splice_probes::timing::{self, Change, Measurement, Plan, Subject, Timed};
 use splice_support::{Cache, Silent};
 
@@ -58,17 +59,36 @@ fn check(kind: DeviceKind, plan: Plan, blocks: u32) {
     assert!(matches!(withheld(&[&fill(0, 1), &fill(0, 1)]), Verdict::Void(_)));
 }
 
-/// The runtime is chosen by the environment, so the test starts itself again with the stand-in there.
-#[test]
-fn on_the_stand_in() {
+/// The runtime is chosen by the environment, so the test of this name starts itself again with the stand-in there.
+fn with_the_stand_in(name: &str, test: impl FnOnce()) {
     if std::env::var_os("SPLICE_HIP_LIBRARY").is_some_and(|library| library == stand_in_library()) {
-        let mut plan = Plan::default();
-        (plan.warm_ups, plan.samples) = (1, 4);
-        return check(DeviceKind::Hip, plan, 2000);
+        return test();
     }
     let mut again = std::process::Command::new(std::env::current_exe().unwrap());
-    again.args(["--exact", "timing::on_the_stand_in"]).env("SPLICE_HIP_LIBRARY", stand_in_library());
+    again.args(["--exact", name]).env("SPLICE_HIP_LIBRARY", stand_in_library());
     Ran::of(&mut again).exits(0).says("1 passed");
+}
+
+#[test]
+fn on_the_stand_in() {
+    let mut plan = Plan::default();
+    (plan.warm_ups, plan.samples) = (1, 4);
+    with_the_stand_in("timing::on_the_stand_in", || check(DeviceKind::Hip, plan, 2000));
+}
+
+#[test]
+fn the_suite_times_every_probe_through_hip() {
+    with_the_stand_in("timing::the_suite_times_every_probe_through_hip", || {
+        let device = DeviceId::from(DeviceKind::Hip).open().unwrap();
+        let mut target = Target::new(device.info(), None).unwrap();
+        target.cache = Cache::new(Some(cache()));
+        let effort = Effort { full_size: false, warm_ups: 1, samples: 2 };
+        let profile = suite::run(&*device, &target, &RunOptions::default(), effort, Vec::new(), &Silent).unwrap();
+        assert!(profile.holds() && profile.rates.len() > 20, "{profile:#?}");
+        for rate in &profile.rates {
+            assert!(rate.seconds.len() == 2 && rate.value.is_some_and(|value| value.median > 0.0), "{rate:?}");
+        }
+    });
 }
 
 #[test]

@@ -90,3 +90,14 @@ fn native_code_with_no_tap_is_noticed_before_the_application_runs() {
     let example = with_tap("phase = 2");
     example.edit("chain.hip", "tap(2, n, d[n]);", "").splice("oracle chain.toml").exits(0).says("`tap` every tile");
 }
+
+#[test]
+fn tapped_builds_go_when_their_tap_does() {
+    let example = with_tap("phase = 1");
+    let is_there = |name: &str| std::path::Path::new(&example.0.path(name)).exists();
+    example.splice("apply chain.toml --out out").exits(0);
+    assert!(is_there("out/candidate.tapped.hsaco"));
+    example.edit("chain.toml", "[[tap]]\narg = 48\nphase = 1", "");
+    example.splice("apply chain.toml --out out").exits(0);
+    assert!(is_there("out/candidate.hsaco") && !is_there("out/candidate.tapped.hsaco"));
+}

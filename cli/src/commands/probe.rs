@@ -48,7 +48,7 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<Status> {
     }
     trial.costing.check(&trial.execution, inputs.len())?;
     Ok(console.each(inputs.iter().enumerate(), |(index, path)| {
-        if splice_probes::is_launch(path)? { arguments.launch(path, console) } else { arguments.recipe(index, console) }
+        if LaunchFile::is_at(path)? { arguments.launch(path, console) } else { arguments.recipe(index, console) }
     }))
 }
 

@@ -4,14 +4,15 @@ use crate::console::{Console, Status};
 use crate::options::{Execution, flags};
 use crate::render;
 use serde_json::json;
-use splice_probes::suite::{self, DeviceProfile, Finding, Rate, Unit};
+use splice_probes::suite::{self, DeviceProfile, Effort, Finding, Rate, Unit};
 use splice_support::{Result, write_file};
 use std::path::Path;
 
 /// `out` is where the device profile is saved.
 pub fn run(execution: &Execution, out: Option<&Path>, console: &Console) -> Result<Status> {
     let device = execution.open()?;
-    let profile = suite::run(&*device, &execution.target(&*device)?, &execution.run_options(), flags(), console)?;
+    let (target, effort) = (execution.target(&*device)?, Effort::of(device.info().kind));
+    let profile = suite::run(&*device, &target, &execution.run_options(), effort, flags(), console)?;
     let (verdict, status) = if profile.holds() { ("match", Status::Holds) } else { ("differ", Status::Differs) };
     let measured = device.info().kind.is_hardware();
     let mut json = json!(profile);

@@ -82,8 +82,6 @@ impl Trial {
 
 fn results_json(report: &Report, folder: Option<&Path>) -> Value {
     let mut json = json!(report);
-    json["control"]["issued"] = render::issued_json(report.control.issued);
-    json["candidate"]["issued"] = render::issued_json(report.candidate.issued);
     json["out"] = json!(folder.map(Path::to_string_lossy));
     if let Some(fault) = &report.fault {
         json["message"] = json!(fault.message);

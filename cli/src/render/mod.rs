@@ -4,7 +4,7 @@ pub mod cost;
 mod outcome;
 mod text;
 
-pub use outcome::{fault_json, issued, issued_json, resources, status, verdict};
+pub use outcome::{fault_json, issued, resources, status, verdict};
 pub use splice_support::grouped;
 pub use text::{counted, indented, sections, table};
 

@@ -3,7 +3,7 @@
 use crate::console::Status;
 use console::{StyledObject, style};
 use serde_json::{Value, json};
-use splice_device::{Counts, Fault, Issued, Resources, Verdict};
+use splice_device::{Fault, Issued, Resources, Verdict};
 use splice_support::grouped;
 
 /// A verdict's name in capitals, in the colour of its exit status.
@@ -23,11 +23,6 @@ pub fn status(verdict: &Verdict) -> Status {
         Verdict::Differ | Verdict::Fault => Status::Differs,
         Verdict::Void(_) => Status::Void,
     }
-}
-
-/// The contract's `issued`: null on a GPU, which counts nothing.
-pub fn issued_json(issued: Option<Issued>) -> Value {
-    json!(issued.map(Counts::from))
 }
 
 /// `1,200 instructions (64 matrix, 900 vector, ...), and 310 waits`.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+/// What a launch passes, or a variable is set to.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Argument {
     Value(Value),
@@ -11,6 +12,7 @@ pub enum Argument {
     Packed(Block),
 }
 
+/// A number, or an address or a handle that the device fills in.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
     Scalar(Scalar),
@@ -19,6 +21,7 @@ pub enum Value {
     Surface(String),
 }
 
+/// A number, with its type.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Scalar {
@@ -41,6 +44,7 @@ pub struct Block {
     pub fields: Vec<Field>,
 }
 
+/// A value inside a [`Block`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct Field {
     /// The offset in the block, in bytes.
@@ -49,6 +53,7 @@ pub struct Field {
 }
 
 impl Argument {
+    /// The address `offset` bytes into a buffer.
     pub fn pointer(buffer: impl Into<String>, offset: u64) -> Self {
         Self::Value(Value::Pointer { buffer: buffer.into(), offset })
     }
@@ -82,7 +87,7 @@ impl Value {
     }
 
     /// The key that a launch file gives it.
-    pub fn key(&self) -> &'static str {
+    pub(crate) fn key(&self) -> &'static str {
         match self {
             Self::Scalar(scalar) => scalar.key(),
             Self::Pointer { .. } => "ptr",

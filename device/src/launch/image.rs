@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use splice_support::Place;
 use std::sync::Arc;
 
+/// One `[images.NAME]`.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Image {
@@ -57,6 +58,7 @@ pub enum Address {
 }
 
 impl Image {
+    /// One that starts as zero, and is point-sampled and clamped.
     pub fn zeroed(name: impl Into<String>, width: u32, height: u32, format: Format) -> Self {
         Self {
             name: name.into(),
@@ -112,6 +114,7 @@ impl Format {
         Self::PARTS[self as usize].1
     }
 
+    /// In each texel.
     pub fn channels(self) -> usize {
         Self::PARTS[self as usize].2
     }

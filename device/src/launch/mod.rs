@@ -1,5 +1,5 @@
 //! A launch file in memory: buffers, images, launches and expectations. Everything in it may be edited;
-//! [`LaunchFile::validate`] runs again before a device takes it.
+//! it is checked again before a device takes it.
 
 mod argument;
 mod image;
@@ -37,6 +37,7 @@ pub struct LaunchFile {
     pub inputs: Vec<PathBuf>,
 }
 
+/// One `[buffers.NAME]`.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Buffer {
@@ -56,6 +57,7 @@ pub struct Variable {
     pub place: Option<Place>,
 }
 
+/// One `[[launch]]`.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Launch {
@@ -100,10 +102,12 @@ impl LaunchFile {
         self.inputs.iter().chain(&self.module).chain(expected).map(PathBuf::as_path)
     }
 
+    /// The buffer of that name.
     pub fn buffer(&self, name: &str) -> Option<&Buffer> {
         self.buffers.iter().find(|buffer| buffer.name == name)
     }
 
+    /// The image of that name.
     pub fn image(&self, name: &str) -> Option<&Image> {
         self.images.iter().find(|image| image.name == name)
     }
@@ -130,30 +134,36 @@ impl LaunchFile {
 }
 
 impl Buffer {
+    /// One of `size` zero bytes.
     pub fn zeroed(name: impl Into<String>, size: u64) -> Self {
         Self { name: name.into(), size, content: Arc::default(), place: None }
     }
 
+    /// One of exactly these bytes.
     pub fn holding(name: impl Into<String>, content: Vec<u8>) -> Self {
         Self { name: name.into(), size: content.len() as u64, content: Arc::new(content), place: None }
     }
 }
 
 impl Variable {
+    /// One that no file states.
     pub fn new(name: impl Into<String>, value: impl Into<Argument>) -> Self {
         Self { name: name.into(), value: value.into(), place: None }
     }
 }
 
 impl Launch {
+    /// One with no dynamic shared memory.
     pub fn new(kernel: impl Into<String>, grid: [u32; 3], block: [u32; 3], args: Vec<Argument>) -> Self {
         Self { kernel: kernel.into(), grid, block, shared: 0, args, place: None }
     }
 
+    /// In the whole grid.
     pub fn blocks(&self) -> u64 {
         product(self.grid)
     }
 
+    /// As the launch file gives them, before any widening for a wave of 64.
     pub fn threads_per_block(&self) -> u64 {
         product(self.block)
     }

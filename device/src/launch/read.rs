@@ -1,7 +1,7 @@
 //! From a launch file's text to a [`LaunchFile`], with the contents of the files that it names.
 
 use super::{Argument, Block, Buffer, Field, Image, Launch, LaunchFile, Scalar, Value, Variable, limits, syntax};
-use crate::files::read_within;
+use crate::files::{padded, read_within};
 use crate::{Expectation, Tolerance};
 use splice_support::{Error, Result, Source};
 use std::ops::Range;
@@ -10,19 +10,35 @@ use std::sync::Arc;
 use toml::Spanned;
 
 pub(super) fn launch_file(path: &Path) -> Result<LaunchFile> {
+    LaunchFile::parse(&text(path)?)
+}
+
+fn text(path: &Path) -> Result<Source> {
     if path.extension().is_some_and(|extension| extension == "ptx" || extension == "hsaco") {
         let error = Error::in_file(path, "is a module, not a launch file");
         return Err(error.help("write a launch file that names it with `module = ...`"));
     }
-    LaunchFile::parse(&Source::decode(path, read_within(path, limits::TEXT_BYTES)?))
+    Ok(Source::decode(path, read_within(path, limits::TEXT_BYTES)?))
 }
 
 impl LaunchFile {
+    /// Whether a path is meant as a launch file or a replay, as against TOML whose `launch` is only a path.
+    pub fn is_at(path: &Path) -> Result<bool> {
+        if path.is_dir() {
+            return Ok(true);
+        }
+        let table: toml::Table = text(path)?.parse_toml()?;
+        let tables = ["buffers", "images", "expect"].iter().any(|key| table.contains_key(*key));
+        Ok(table.get("launch").map_or(tables, |launch| !launch.is_str()))
+    }
+
     /// Reads a launch file's text, and the files that it names, relative to the source's path.
     pub fn parse(source: &Source) -> Result<Self> {
         let written: syntax::File = source.parse_toml()?;
-        let mut reader = Reader { source, inputs: vec![source.path().to_owned()], bytes: 0 };
+        let mut reader = Reader { source, inputs: vec![source.path().to_owned()], bytes: 0, struct_bytes: 0 };
         let mut file = Self::new(source.path());
+        // Each pointer is looked up among them, so too many are refused first.
+        file.check_count(written.buffers.len() + written.images.len())?;
         file.module = written.module.map(|module| source.resolve(&module));
         for (name, buffer) in in_file_order(written.buffers) {
             file.buffers.push(reader.buffer(name, buffer)?);
@@ -61,6 +77,7 @@ struct Reader<'a> {
     inputs: Vec<PathBuf>,
     /// How much has been read, so that many large files are refused as soon as one large file is.
     bytes: u64,
+    struct_bytes: u64,
 }
 
 impl Reader<'_> {
@@ -119,32 +136,46 @@ impl Reader<'_> {
 
     fn argument(&mut self, written: Spanned<syntax::Argument>, file: &LaunchFile, limit: u64) -> Result<Argument> {
         let span = written.span();
-        let mut written = written.into_inner();
+        let written = written.into_inner();
         if written.at.is_some() {
             return Err(self.source.error(span, "`at` belongs in the `fields` of a struct"));
         }
         if !is_struct(&written) {
             return Ok(Argument::Value(self.value(&written, span, file)?));
         }
-        if written.offset.is_some() || !values(&written).is_empty() {
-            return Err(self.source.error(span, "a struct has its values in `fields`"));
-        }
-        let mut bytes = self.content(written.file.as_ref(), limit)?;
-        let size = written.size.unwrap_or(bytes.len() as u64);
-        if size == 0 || size > limit {
-            return Err(self
-                .source
-                .error(span, format!("a struct needs a `size` from 1 to the limit of {limit} bytes")));
-        }
-        if size < bytes.len() as u64 {
-            return Err(self.source.error(span, format!("the file has {} bytes, but `size` is {size}", bytes.len())));
-        }
-        bytes.resize(size as usize, 0);
-        let fields = written.fields.take().unwrap_or_default();
-        let fields = fields.iter().map(|field| self.field(field, file)).collect::<Result<_>>()?;
-        let block = Block { bytes, fields };
-        block.check().map_err(|cause| self.source.error(span, cause))?;
+        let block = self.block(&written, span, file, limit)?;
         Ok(if written.packed == Some(true) { Argument::Packed(block) } else { Argument::Block(block) })
+    }
+
+    fn block(
+        &mut self,
+        written: &syntax::Argument,
+        span: Range<usize>,
+        file: &LaunchFile,
+        limit: u64,
+    ) -> Result<Block> {
+        let source = self.source;
+        let error = |message: String| source.error(span.clone(), message);
+        if written.offset.is_some() || !values(written).is_empty() {
+            return Err(error("a struct has its values in `fields`".into()));
+        }
+        let content = self.content(written.file.as_ref(), limit)?;
+        let size = written.size.unwrap_or(content.len() as u64);
+        if size == 0 || size > limit {
+            return Err(error(format!("a struct needs a `size` from 1 to the limit of {limit} bytes")));
+        }
+        if size < content.len() as u64 {
+            return Err(error(format!("the file has {} bytes, but `size` is {size}", content.len())));
+        }
+        self.struct_bytes += size;
+        if self.struct_bytes > limits::STRUCT_BYTES {
+            return Err(error(format!("the structs together are past the limit of {} bytes", limits::STRUCT_BYTES)));
+        }
+        let bytes = padded(&content, size).map_err(|cause| error(cause.to_string()))?;
+        let fields = written.fields.iter().flatten().map(|field| self.field(field, file)).collect::<Result<_>>()?;
+        let block = Block { bytes, fields };
+        block.check().map_err(error)?;
+        Ok(block)
     }
 
     fn field(&self, written: &Spanned<syntax::Argument>, file: &LaunchFile) -> Result<Field> {

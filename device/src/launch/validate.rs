@@ -6,6 +6,8 @@ use std::collections::HashSet;
 
 /// The most that a launch file may ask for.
 pub mod limits {
+    /// The name of a buffer or an image, which becomes part of the name of a file.
+    pub const NAME_BYTES: usize = 200;
     /// The text of a launch file or a replay's manifest.
     pub const TEXT_BYTES: u64 = splice_support::Source::TOML_BYTES;
     /// A PTX file or a code object.
@@ -19,10 +21,13 @@ pub mod limits {
     /// An image's width or height, which is what AMD's image descriptors hold.
     pub const IMAGE_SIDE: u32 = 16384;
     /// One argument: CUDA's limit for all of a kernel's parameters.
-    pub const ARGUMENT_BYTES: u64 = 32764;
+    pub const ARGUMENT_BYTES: u64 = splice_arch::MOST_PARAMETER_BYTES;
     /// The value of one module variable.
     pub const VARIABLE_BYTES: u64 = 1 << 26;
-    pub const THREADS_PER_BLOCK: u64 = 1024;
+    /// All structs together, in arguments and in variables.
+    pub const STRUCT_BYTES: u64 = 1 << 30;
+    /// In x, y and z together.
+    pub const THREADS_PER_BLOCK: u64 = splice_arch::MOST_THREADS as u64;
     /// In x, y and z, as in CUDA.
     pub const GRID: [u32; 3] = [i32::MAX as u32, 65535, 65535];
     /// In one launch.
@@ -33,12 +38,8 @@ pub mod limits {
 
 impl LaunchFile {
     /// Checks names, sizes and shapes, and reports every fault at once.
-    pub fn validate(&self) -> Result<()> {
-        let allocations = self.buffers.len() + self.images.len();
-        if allocations > limits::ALLOCATIONS {
-            let message = format!("{allocations} buffers and images are past the limit of {}", limits::ALLOCATIONS);
-            return Err(self.error(&None, message));
-        }
+    pub(crate) fn validate(&self) -> Result<()> {
+        self.check_count(self.buffers.len() + self.images.len())?;
         let mut faults = Vec::new();
         let mut note = |place: &Option<Place>, result: Result<(), String>| {
             faults.extend(result.err().map(|message| self.error(place, message)));
@@ -66,6 +67,14 @@ impl LaunchFile {
         if self.launches.is_empty() {
             let error = self.error(&None, "there is no launch");
             return Err(error.help("add a `[[launch]]` with `kernel`, `grid`, `block` and `args`"));
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_count(&self, allocations: usize) -> Result<()> {
+        if allocations > limits::ALLOCATIONS {
+            let message = format!("{allocations} buffers and images are past the limit of {}", limits::ALLOCATIONS);
+            return Err(self.error(&None, message));
         }
         Ok(())
     }
@@ -111,7 +120,11 @@ impl LaunchFile {
 
 /// Names become the names of output files, so they must be unique and must not reach outside a folder.
 fn check_name<'a>(name: &'a str, taken: &mut HashSet<&'a str>) -> Result<(), String> {
-    if name.is_empty() || name.len() > 200 || name.contains(['/', '\\']) || name.contains(char::is_control) {
+    if name.is_empty()
+        || name.len() > limits::NAME_BYTES
+        || name.contains(['/', '\\'])
+        || name.contains(char::is_control)
+    {
         return Err(format!("{name:?} cannot name a buffer or an image, since it cannot name a file"));
     }
     if taken.insert(name) { Ok(()) } else { Err(format!("two buffers or images are named `{name}`")) }

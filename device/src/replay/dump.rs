@@ -18,6 +18,7 @@ pub struct DumpName {
     pub format: i32,
 }
 
+/// What the dumped argument is to its kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum DumpKind {
     Buffer,
@@ -25,6 +26,7 @@ pub enum DumpKind {
     Surface,
 }
 
+/// What a dump's name says of its extent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum DumpShape {
     /// The file holds the whole allocation at `base`, and the argument points `delta` bytes into it.
@@ -61,7 +63,7 @@ impl DumpName {
     }
 
     /// The dumps in a folder, in the order of their launches.
-    pub fn list(folder: &Path) -> Result<Vec<(Self, PathBuf)>> {
+    pub(super) fn list(folder: &Path) -> Result<Vec<(Self, PathBuf)>> {
         let mut dumps = Vec::new();
         for entry in std::fs::read_dir(folder).map_err(|cause| unreadable(folder, cause))? {
             let entry = entry.map_err(|cause| unreadable(folder, cause))?;
@@ -90,7 +92,7 @@ impl DumpName {
 }
 
 impl DumpKind {
-    pub fn name(self) -> &'static str {
+    pub(super) fn name(self) -> &'static str {
         match self {
             Self::Buffer => "buffer",
             Self::Texture => "texture",

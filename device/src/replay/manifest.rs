@@ -28,6 +28,7 @@ pub struct Manifest {
     pub place: Option<Place>,
 }
 
+/// An `alloc` line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Allocation {
     /// The N of `alloc-N.bin`.
@@ -37,6 +38,7 @@ pub struct Allocation {
     pub size: u64,
 }
 
+/// A `pointer` line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Pointer {
     /// Its offset in the parameter bytes.
@@ -66,6 +68,7 @@ impl Manifest {
         Self::parse(&Source::decode(path, bytes))
     }
 
+    /// Reads a manifest's text.
     pub fn parse(source: &Source) -> Result<Self> {
         let lines = lines(source)?;
         let only = |keyword: &str| match lines.iter().filter(|line| line.keyword == keyword).collect::<Vec<_>>()[..] {
@@ -114,6 +117,7 @@ impl Manifest {
         Ok(manifest)
     }
 
+    /// The allocation of that number.
     pub fn allocation(&self, number: u32) -> Option<&Allocation> {
         self.allocations.iter().find(|allocation| allocation.number == number)
     }

@@ -6,9 +6,9 @@ mod manifest;
 pub use dump::{DumpKind, DumpName, DumpShape};
 pub use manifest::{Allocation, Manifest, Pointer};
 
-use crate::files::{length, read_within};
+use crate::files::read_within;
 use crate::{Argument, Block, Buffer, Element, Expectation, Field, Image, Launch, LaunchFile, Value, limits};
-use splice_support::{Error, Result};
+use splice_support::{Error, Result, regular_length, require_length};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -22,10 +22,12 @@ pub struct Replay {
 type Dump = (DumpName, PathBuf);
 
 impl Replay {
+    /// Reads the folder's manifest, and no other file yet.
     pub fn read(folder: &Path) -> Result<Self> {
         Ok(Self { folder: folder.to_owned(), manifest: Manifest::read(folder)? })
     }
 
+    /// What its `manifest.txt` says.
     pub fn manifest(&self) -> &Manifest {
         &self.manifest
     }
@@ -163,11 +165,6 @@ fn image_name(kind: DumpKind, at: u64) -> String {
 }
 
 fn read_exactly(path: &Path, size: u64, limit: u64, witness: &str) -> Result<Vec<u8>> {
-    match length(path)? {
-        found if found == size => read_within(path, limit),
-        found => {
-            let state = if found < size { "is truncated" } else { "is too long" };
-            Err(Error::in_file(path, format_args!("{state}: it has {found} bytes, but {witness} says {size}")))
-        }
-    }
+    require_length(path, regular_length(path)?, size, witness)?;
+    read_within(path, limit)
 }

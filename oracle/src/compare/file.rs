@@ -3,9 +3,9 @@
 use super::{CompareOptions, Pair};
 use crate::Finding;
 use crate::npy::Header;
-use crate::tally::{Counter, Shown};
+use crate::tally::Counter;
 use splice_device::{DumpName, DumpShape, Element};
-use splice_support::{Error, Result, unreadable};
+use splice_support::{Error, Result, regular_length, require_length, unreadable};
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
@@ -28,12 +28,8 @@ pub(super) struct Entry {
 
 impl Entry {
     pub fn open(path: &Path) -> Result<Self> {
-        let metadata = path.metadata().map_err(|cause| unreadable(path, cause))?;
-        if !metadata.is_file() {
-            return Err(unreadable(path, "it is not a regular file"));
-        }
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let (dump, length) = (DumpName::parse(&name), metadata.len());
+        let (dump, length) = (DumpName::parse(&name), regular_length(path)?);
         let element = dump.as_ref().and_then(DumpName::element);
         let mut entry = Self { path: path.into(), name, dump, length, start: 0, element, shape: None };
         match (entry.dump.as_ref().map(|dump| dump.shape), element) {
@@ -62,14 +58,7 @@ impl Entry {
     }
 
     pub fn has_length(&self, size: u64, witness: &str) -> Result<()> {
-        if self.length == size {
-            return Ok(());
-        }
-        let state = if self.length < size { "is truncated" } else { "is too long" };
-        Err(Error::in_file(
-            &self.path,
-            format_args!("{state}: it has {} bytes, but {witness} says {size}", self.length),
-        ))
+        require_length(&self.path, self.length, size, witness)
     }
 
     pub fn reader(&self, offset: u64) -> Result<Reader<'_>> {
@@ -130,7 +119,7 @@ pub(super) fn compare(control: &Entry, candidate: &Entry, options: &CompareOptio
         let count = CHUNK.min(length - offset);
         let (expected, actual) = (ours.take(count)?, theirs.take(count)?);
         if let (Some(at), None) = (counter.maybe_typed(known, expected, actual), &first) {
-            let [expected, actual] = [expected, actual].map(|bytes| Shown(element, element.bits(&bytes[at..])));
+            let [expected, actual] = [expected, actual].map(|bytes| element.show(element.bits(&bytes[at..])));
             let place = place(offset + at as u64, element, control.shape.as_deref());
             first = Some(format!("the first at {place}: expected {expected}, got {actual}{}", counter.note(known)));
         }

@@ -13,6 +13,7 @@ use splice_device::Element;
 use splice_support::{Error, Progress, Result, unreadable};
 use std::path::Path;
 
+/// How to compare files. Start from the default and set fields.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct CompareOptions {
@@ -21,6 +22,7 @@ pub struct CompareOptions {
     pub tolerance: Tolerance,
 }
 
+/// The verdict on two runs, and on each pair of their files.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Comparison {

@@ -2,9 +2,9 @@
 
 use super::file::Entry;
 use super::{CompareOptions, Comparison, Pair, folder, same_run};
-use crate::tally::{Counter, Shown};
-use crate::{Finding, Window};
-use splice_device::{Allocation, DumpShape, Manifest, Pointer, Replay};
+use crate::tally::Counter;
+use crate::{Finding, Tolerance, Window};
+use splice_device::{Allocation, DumpShape, Element, Manifest, Pointer, Replay};
 use splice_support::{Error, Result};
 use std::path::Path;
 
@@ -20,20 +20,7 @@ pub fn compare_window(runs: [&Path; 3], replay: &Path, window: Window, options: 
         Error::in_file(&replay.join("manifest.txt"), format_args!("there is no pointer at offset {}", window.arg))
             .suggest("", known)
     })?;
-    if !(1..=Window::MOST_REGISTERS).contains(&window.registers) {
-        return Err(Error::new(format!(
-            "a tap has 1 to {} registers, not {}",
-            Window::MOST_REGISTERS,
-            window.registers
-        )));
-    }
-    if options.element.is_none() && !options.tolerance.is_exact() {
-        return Err(Error::new("a tolerance needs the type of the tapped values").help("give it with `--type`"));
-    }
-    let element = options.element.unwrap_or(splice_device::Element::U32);
-    if !(4 * window.registers as usize).is_multiple_of(element.size()) {
-        return Err(Error::new(format!("{} registers are not a whole number of {element}", window.registers)));
-    }
+    let element = tapped_type(window, options)?;
     let holding = |folder| dumps_holding(folder, &manifest, allocation);
     let dumps = [holding(runs[0])?, holding(runs[1])?, holding(runs[2])?];
 
@@ -59,16 +46,38 @@ pub fn compare_window(runs: [&Path; 3], replay: &Path, window: Window, options: 
     // A manifest alone will do; the allocation's contents only sharpen the reason for a void.
     let before = Entry::open(&replay.join(format!("{}.bin", Replay::buffer_name(allocation.number)))).ok();
     let before = before.filter(|before| before.length == allocation.size);
-    let options = CompareOptions { element: Some(element), ..*options };
-    let reading = Reading { window, start: extent.start, slots, before, options };
+    let reading = Reading { window, start: extent.start, slots, before, element, tolerance: options.tolerance };
     let mut warnings = Vec::from_iter(same_run(runs[0], runs[1])?);
     let pairs = (0..counts[0]).map(|index| reading.compare(dumps.each_ref().map(|run| &run[index]), &mut warnings));
     Ok(Comparison::of(pairs.collect::<Result<_>>()?, options.tolerance, warnings))
 }
 
+/// The type that a window's bytes are compared as, if its registers can hold that.
+fn tapped_type(Window { registers, .. }: Window, options: &CompareOptions) -> Result<Element> {
+    if !(1..=Window::MOST_REGISTERS).contains(&registers) {
+        return Err(Error::new(format!("a tap has 1 to {} registers, not {registers}", Window::MOST_REGISTERS)));
+    }
+    if options.element.is_none() && !options.tolerance.is_exact() {
+        return Err(Error::new("a tolerance needs the type of the tapped values").help("give it with `--type`"));
+    }
+    let element = options.element.unwrap_or(Element::U32);
+    if !(4 * registers as usize).is_multiple_of(element.size()) {
+        return Err(Error::new(format!("{registers} registers are not a whole number of {element}")));
+    }
+    Ok(element)
+}
+
 fn pointer(manifest: &Manifest, at: u64) -> Option<(&Pointer, &Allocation)> {
     let pointer = manifest.pointers.iter().find(|pointer| pointer.at == at)?;
     Some((pointer, manifest.allocation(pointer.allocation)?))
+}
+
+/// What shows that a dump is of an allocation, the surest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Clue {
+    Argument,
+    Address,
+    Size,
 }
 
 /// A dump is named after the first argument that points into its allocation. If the kernel's own launch was not
@@ -78,16 +87,16 @@ fn dumps_holding(folder: &Path, manifest: &Manifest, allocation: &Allocation) ->
         let dump = entry.dump.as_ref()?;
         let DumpShape::Buffer { base, .. } = dump.shape else { return None };
         let named = pointer(manifest, dump.argument).filter(|_| dump.kernel == manifest.kernel);
-        let certainty = match named {
-            Some((_, named)) => (named == allocation).then_some(0)?,
-            None if base == allocation.base => 1,
-            None => (entry.length == allocation.size).then_some(2)?,
+        let clue = match named {
+            Some((_, named)) => (named == allocation).then_some(Clue::Argument)?,
+            None if base == allocation.base => Clue::Address,
+            None => (entry.length == allocation.size).then_some(Clue::Size)?,
         };
-        Some((certainty, entry))
+        Some((clue, entry))
     });
     let buffers: Vec<_> = buffers.collect();
-    let best = buffers.iter().map(|(certainty, _)| *certainty).min();
-    let chosen = buffers.into_iter().filter(|(certainty, _)| Some(*certainty) == best);
+    let best = buffers.iter().map(|(clue, _)| *clue).min();
+    let chosen = buffers.into_iter().filter(|(clue, _)| Some(*clue) == best);
     chosen.map(|(_, entry)| entry.has_length(allocation.size, "the manifest").map(|()| entry)).collect()
 }
 
@@ -100,19 +109,17 @@ enum State {
 }
 
 fn state(tapped: &[u8], untapped: &[u8]) -> State {
-    let words = tapped.chunks(4).zip(untapped.chunks(4));
-    let mut zeros = 0;
-    let mut lost = words.map(|(tapped, untapped)| {
-        zeros = if tapped == untapped { zeros + 1 } else { 0 };
-        tapped == untapped && (tapped != [0; 4] || zeros >= ZERO_RUN)
-    });
     if tapped == untapped {
-        State::Ambient
-    } else if lost.any(|lost| lost) {
-        State::Partly
-    } else {
-        State::Written
+        return State::Ambient;
     }
+    let mut zeros = 0;
+    for (tapped, untapped) in tapped.chunks(4).zip(untapped.chunks(4)) {
+        zeros = if tapped == untapped { zeros + 1 } else { 0 };
+        if tapped == untapped && (tapped != [0; 4] || zeros >= ZERO_RUN) {
+            return State::Partly;
+        }
+    }
+    State::Written
 }
 
 /// A window that lies inside its allocation.
@@ -122,7 +129,8 @@ struct Reading {
     slots: u32,
     /// The allocation before the launch.
     before: Option<Entry>,
-    options: CompareOptions,
+    element: Element,
+    tolerance: Tolerance,
 }
 
 impl Reading {
@@ -132,8 +140,8 @@ impl Reading {
     }
 
     fn compare(&self, dumps: [&Entry; 3], warnings: &mut Vec<String>) -> Result<Pair> {
-        let (element, payload) = (self.options.element.unwrap_or_default(), self.window.payload() as usize);
-        let (mut counter, mut first) = (Counter::new(self.options.tolerance), None);
+        let (element, payload) = (self.element, self.window.payload() as usize);
+        let (mut counter, mut first) = (Counter::new(self.tolerance), None);
         let (mut states, mut spills) = (Vec::new(), false);
         for slot in 0..self.slots {
             let whole = [self.read(dumps[0], slot)?, self.read(dumps[1], slot)?, self.read(dumps[2], slot)?];
@@ -141,7 +149,7 @@ impl Reading {
             spills |= whole[..2].iter().any(|side| side[payload..] != whole[2][payload..]);
             states.push([state(expected, untapped), state(actual, untapped)]);
             if let (Some(at), None) = (counter.bytes(element, expected, actual), &first) {
-                let [expected, actual] = [expected, actual].map(|bytes| Shown(element, element.bits(&bytes[at..])));
+                let [expected, actual] = [expected, actual].map(|bytes| element.show(element.bits(&bytes[at..])));
                 let (lane, register) = (at / (payload / 32), at % (payload / 32) / 4);
                 first =
                     Some(format!("slot {slot}, lane {lane}, register {register}: expected {expected}, got {actual}"));

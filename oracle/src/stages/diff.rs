@@ -32,6 +32,7 @@ pub struct StageReport {
     pub tally: Tally,
 }
 
+/// Where a stage first differs.
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Onset {

@@ -3,7 +3,7 @@
 use super::pattern::{self, Pattern};
 use super::trace::{Visit, Warp};
 use crate::Tolerance;
-use crate::tally::{Shown, ulps};
+use crate::tally::ulps;
 use crate::taps::{Stage, Subject};
 use serde::Serialize;
 use splice_device::Element;
@@ -72,6 +72,7 @@ fn number<S: serde::Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::
 }
 
 impl Difference {
+    /// What the marks of [`Difference::map`] mean.
     pub const LEGEND: &str = ". same   ~ tolerated   1-9 ULPs apart   # further   ! not finite";
 
     /// The expected and the actual value, as in `0.25 (f16 0x3400)`.
@@ -137,8 +138,8 @@ impl Difference {
             element,
             expected: element.value(wanted),
             actual: element.value(got),
-            expected_bits: Shown(element, wanted).bits(),
-            actual_bits: Shown(element, got).bits(),
+            expected_bits: element.hex(wanted),
+            actual_bits: element.hex(got),
             ulps: ulps(element, wanted, got),
             differing: map.iter().flat_map(|row| row.chars()).filter(|mark| !".~".contains(*mark)).count(),
             patterns: patterns.into_iter().flatten().collect(),

@@ -5,14 +5,12 @@ use super::diff::Ledger;
 use super::plan::{Blocks, Plan, Selection};
 use super::save;
 use super::trace::Trace;
+use crate::evidence::Files;
 use crate::judge::{Judge, OTHER_ORDER, unrepeatable};
-use crate::run::{Run, Side};
+use crate::run::{CANDIDATE, CONTROL, Run, Side};
 use crate::{Finding, Report, StageReport, Stages, Subject, Verdict};
 use splice_device::Code;
 use splice_support::Result;
-use std::path::PathBuf;
-
-type Files = Vec<(PathBuf, Vec<u8>)>;
 
 /// How many spreads of blocks are tapped in search of a difference that the outputs show.
 const MOST_SPREADS: usize = 8;
@@ -46,7 +44,7 @@ pub(super) fn examine(
         return skipped(report, "the candidate has another launch shape, so its warps are not the control's");
     }
 
-    let tapped = [(0, control), (1, candidate)];
+    let tapped = [(CONTROL, control), (CANDIDATE, candidate)];
     let tapped = tapped.map(|(index, code)| Tapped { plan, index, side: Side { code, ..sides[index].clone() } });
     let outputs_differ = report.finding.verdict == Verdict::Differ;
     let Seen { stages, stray, files } = match search(judge, selection, &tapped, &runs, outputs_differ)? {
@@ -79,10 +77,10 @@ fn search(
     untapped: &[Run; 2],
     outputs_differ: bool,
 ) -> Result<Result<Seen, Finding>> {
-    let (plan, launches) = (tapped[0].plan, Vec::from_iter(tapped[0].side.launches(judge.kernel)));
+    let (plan, launches) = (tapped[CONTROL].plan, Vec::from_iter(tapped[CONTROL].side.launches(judge.kernel)));
     let blocks = launches.iter().map(|launch| launch.blocks()).fold(0, u64::saturating_add);
     let mut spreads = if outputs_differ && selection.blocks == Blocks::Spread { MOST_SPREADS } else { 1 };
-    let mut ledger = Ledger::new(&plan.stages, &plan.formats[1], judge.options.tolerance);
+    let mut ledger = Ledger::new(&plan.stages, &plan.formats[CANDIDATE], judge.options.tolerance);
     let mut done = vec![Vec::new(); launches.len()];
     loop {
         let traces = match trace(judge, tapped, untapped, |stride| choose(&selection.blocks, &launches, stride, &done))?
@@ -91,8 +89,8 @@ fn search(
             Err(void) => return Ok(Err(void)),
         };
         judge.progress.step("comparing the stages");
-        ledger.add(&traces[0], &traces[1]);
-        for (done, capture) in done.iter_mut().zip(&traces[0].launches) {
+        ledger.add(&traces[CONTROL], &traces[CANDIDATE]);
+        for (done, capture) in done.iter_mut().zip(&traces[CONTROL].launches) {
             done.extend(&capture.blocks);
             done.sort_unstable();
         }
@@ -101,7 +99,7 @@ fn search(
         if first.is_some() || spreads == 0 || tapped_blocks == blocks {
             let stages = Stages { stages: ledger.stages(), first, tapped_blocks, blocks };
             let files = if selection.save { save::both(&traces, &stages.stages) } else { Files::new() };
-            return Ok(Ok(Seen { stages, stray: stray(plan, &traces[1]), files }));
+            return Ok(Ok(Seen { stages, stray: stray(plan, &traces[CANDIDATE]), files }));
         }
     }
 }
@@ -141,31 +139,32 @@ fn trace<'a>(
         let reason = judge.strays(untapped, tapped)?;
         Some(Finding::void(format!("tapping changes the {side}'s result: {reason}")))
     };
-    let (formats, runner) = (&control.plan.formats, judge.runner(0, |_| {}));
-    let their_room = formats[1].first_room();
+    let (formats, runner) = (&control.plan.formats, judge.runner(CONTROL));
+    let their_room = formats[CANDIDATE].first_room();
 
     judge.progress.step("running the control with taps");
-    let choice = |stride: usize| blocks(stride.max(formats[1].stride(their_room)));
-    let (run, ours) = control.run(&runner, formats[0].first_room(), choice)?;
-    if let Some(void) = disturbed("control", &untapped[0], &run) {
+    let choice = |stride: usize| blocks(stride.max(formats[CANDIDATE].stride(their_room)));
+    let (run, ours) = control.run(&runner, formats[CONTROL].first_room(), choice)?;
+    if let Some(void) = disturbed("control", &untapped[CONTROL], &run) {
         return Ok(Err(void));
     }
     let same_blocks = |_| ours.launches.iter().map(|capture| capture.blocks.clone()).collect();
-    let (run, again) = control.run(&judge.runner(0, |options| options.order = OTHER_ORDER), ours.room, same_blocks)?;
+    let (run, again) =
+        control.run(&judge.runner_with(CONTROL, |options| options.order = OTHER_ORDER), ours.room, same_blocks)?;
     let unsteady = || {
         ours.launches.iter().zip(&again.launches).find(|(first, second)| first.records != second.records)?;
         let mut ledger = Ledger::new(ours.stages, ours.format, judge.options.tolerance);
         ledger.add(&ours, &again);
         Some(format!("{} differs", ours.stages[ledger.first()?.stage].subject))
     };
-    if let Some(reason) = judge.strays(&untapped[0], &run).or_else(unsteady) {
+    if let Some(reason) = judge.strays(&untapped[CONTROL], &run).or_else(unsteady) {
         return Ok(Err(unrepeatable(&reason)));
     }
     drop(again);
 
     judge.progress.step("running the candidate with taps");
-    let (run, theirs) = candidate.run(&judge.runner(1, |_| {}), their_room, same_blocks)?;
-    Ok(disturbed("candidate", &untapped[1], &run).map_or(Ok([ours, theirs]), Err))
+    let (run, theirs) = candidate.run(&judge.runner(CANDIDATE), their_room, same_blocks)?;
+    Ok(disturbed("candidate", &untapped[CANDIDATE], &run).map_or(Ok([ours, theirs]), Err))
 }
 
 /// A tap that names no tile of a replaced phase is a mistake that would otherwise go unseen.

@@ -14,12 +14,12 @@ pub use diff::{Onset, StageReport};
 pub use difference::Difference;
 pub use pattern::Pattern;
 pub use plan::{Blocks, Probe, Selection};
-pub(crate) use save::remove_stale;
+pub(crate) use save::saved_in;
 pub use trace::Warp;
 
 use crate::judge::Judge;
 use crate::prepare::{self, Target};
-use crate::run::{Devices, Side};
+use crate::run::{CANDIDATE, CONTROL, Devices, Side};
 use crate::taps::Kernel;
 use crate::{Evidence, Options, Origin, apply, window};
 use examine::examine;
@@ -51,14 +51,14 @@ pub fn oracle(
     let mut hasty = builder.clone();
     hasty.hasty = true;
     let tapped_control = || {
-        let module = plan.instrument(0, &control)?;
+        let module = plan.instrument(CONTROL, &control)?;
         match devices.control.info().kind.runs_ptx() {
             true => Ok(prepare::untranslated(&module)),
             false => Code::object("control.tapped.hsaco", hasty.control(&module, Some(launch))?.code_object),
         }
     };
     let tapped_candidate = || {
-        let (module, native) = (plan.instrument(1, &candidate)?, builder.native(true)?);
+        let (module, native) = (plan.instrument(CANDIDATE, &candidate)?, builder.native(true)?);
         Code::object("candidate.tapped.hsaco", hasty.candidate(&module, &native, Some(&adapted))?.code_object)
     };
     let (built, (ours, theirs)) =
@@ -69,7 +69,7 @@ pub fn oracle(
     let judge = Judge { devices, options, kernel: spliced.kernel(), launch, progress };
     let (mut report, mut files) = examine(&judge, &plan, selection, &judged, tapped)?;
     files.extend(window::tap(&spliced, &builder, Some(&sides), options, progress, &mut report)?);
-    Ok(Evidence { files, ..Evidence::of_recipe(report, spliced, built, Some(judged)) })
+    Ok(Evidence { files, saves_taps: selection.save, ..Evidence::of_recipe(report, spliced, built, Some(judged)) })
 }
 
 /// Two modules whose kernel has the same phases, and the launches to run both with.
@@ -95,29 +95,25 @@ pub fn oracle_of_modules(
     let Modules { launch, target, .. } = modules;
     let name = modules.kernel.map_or_else(|| only_kernel(modules.control, launch), Ok)?;
     let kernels = [Kernel::new(modules.control, name)?, Kernel::new(modules.candidate, name)?];
-    let plan = Plan::of_twins(&kernels[0], &kernels[1], selection)?;
+    let plan = Plan::of_twins(&kernels[CONTROL], &kernels[CANDIDATE], selection)?;
     selection.check(launch, name)?;
 
     progress.step("translating control and candidate, with taps and without");
     let targets = [&target.on(devices.control.info())?, target];
     let build = |side: usize| {
+        let hasty = Target { hasty: true, ..targets[side].clone() };
         rayon::join(
             || prepare::module(kernels[side].module, launch, targets[side]),
-            || {
-                prepare::module(
-                    &plan.instrument(side, &kernels[side])?,
-                    launch,
-                    &Target { hasty: true, ..targets[side].clone() },
-                )
-            },
+            || prepare::module(&plan.instrument(side, &kernels[side])?, launch, &hasty),
         )
     };
-    let (control, candidate) = rayon::join(|| build(0), || build(1));
+    let (control, candidate) = rayon::join(|| build(CONTROL), || build(CANDIDATE));
     let sides = [control.0?, candidate.0?].map(|code| Side { code, launch: launch.clone() });
     let judge = Judge { devices, options, kernel: name, launch, progress };
     let (mut report, files) = examine(&judge, &plan, selection, &sides, [control.1?, candidate.1?])?;
     if let Some(first) = report.stages.as_mut().and_then(|stages| stages.first.as_mut()) {
-        first.candidate_line = plan.sites[1][first.stage].as_ref().map(|site| kernels[1].line(&site.points[first.mma]));
+        first.candidate_line =
+            plan.sites[CANDIDATE][first.stage].as_ref().map(|site| kernels[CANDIDATE].line(&site.points[first.mma]));
     }
     let inputs = launch.files().chain(kernels.iter().map(|kernel| kernel.module.source.path()));
     let origin = Origin::Modules([modules.control.clone(), modules.candidate.clone()].into());
@@ -128,6 +124,7 @@ pub fn oracle_of_modules(
         sides: Some(sides),
         inputs: inputs.map(Path::to_owned).collect(),
         files,
+        saves_taps: selection.save,
     })
 }
 

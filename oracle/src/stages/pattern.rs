@@ -25,6 +25,7 @@ pub enum Pattern {
 }
 
 impl Pattern {
+    /// As JSON spells it.
     pub fn name(&self) -> &'static str {
         match self {
             Self::AllZero => "all zero",

@@ -22,6 +22,7 @@ pub struct Selection {
     pub advisory: bool,
 }
 
+/// The blocks of a grid to tap.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Blocks {
     /// All of a small grid, and an even spread of a large one; more if they do not explain why the outputs differ.
@@ -82,7 +83,7 @@ pub(super) fn lies_in(block: [u32; 3], grid: [u32; 3]) -> bool {
     block.iter().zip(grid).all(|(&index, size)| index < size)
 }
 
-/// The control is side 0, and the candidate side 1.
+/// The stages, and how each side taps them.
 pub(super) struct Plan {
     /// In the order in which the control's text completes them.
     pub stages: Vec<Stage>,

@@ -2,10 +2,11 @@
 
 use super::trace::{Trace, Warp};
 use crate::StageReport;
+use crate::evidence::Files;
 use crate::npy::Header;
 use crate::taps::{Stage, Subject};
 use splice_device::Element;
-use splice_support::{Error, Result};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 /// For each side, inside the output folder.
@@ -24,7 +25,7 @@ struct Array {
 const INDEX_COLUMNS: usize = 7;
 
 /// The files of the control and the candidate, by their paths in the output folder.
-pub(super) fn both(traces: &[Trace; 2], stages: &[StageReport]) -> Vec<(PathBuf, Vec<u8>)> {
+pub(super) fn both(traces: &[Trace; 2], stages: &[StageReport]) -> Files {
     let sides = FOLDERS.iter().zip(traces).map(|(folder, trace)| (folder, files(trace, |stage| stages[stage].native)));
     sides
         .flat_map(|(folder, files)| files.into_iter().map(move |(name, bytes)| (Path::new(folder).join(name), bytes)))
@@ -36,6 +37,7 @@ pub(super) fn both(traces: &[Trace; 2], stages: &[StageReport]) -> Vec<(PathBuf,
 fn files(trace: &Trace, tiles_only: impl Fn(usize) -> bool) -> Vec<(String, Vec<u8>)> {
     let stages = trace.stages.iter().enumerate();
     let mut arrays: Vec<_> = stages.flat_map(|(index, stage)| arrays(index, stage, tiles_only(index))).collect();
+    number_namesakes(&mut arrays);
     for (Warp { launch, block: [x, y, z], warp }, records) in trace.warps() {
         let visits = trace.visits(records);
         for array in &mut arrays {
@@ -58,22 +60,14 @@ fn files(trace: &Trace, tiles_only: impl Fn(usize) -> bool) -> Vec<(String, Vec<
     written.flat_map(|array| encode(array, &trace.stages[array.stage])).collect()
 }
 
-/// Removes the arrays of an earlier save that `written` did not replace, since they would be compared as if new.
-pub(crate) fn remove_stale(out: &Path, written: &[(PathBuf, Vec<u8>)]) -> Result<()> {
-    if !written.iter().any(|(path, _)| path.starts_with(FOLDERS[0])) {
-        return Ok(());
-    }
-    for entry in FOLDERS.iter().flat_map(|folder| out.join(folder).read_dir()).flatten().flatten() {
-        let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
-        let ours = name.ends_with(".npy") && (name.starts_with("phase-") || name.starts_with("line-"));
-        if ours && !written.iter().any(|(new, _)| out.join(new) == path) {
-            std::fs::remove_file(&path)
-                .map_err(|cause| Error::in_file(&path, format_args!("cannot remove: {cause}")))?;
-        }
-    }
-    Ok(())
+/// The arrays that an output folder holds now.
+pub(crate) fn saved_in(out: &Path) -> Vec<PathBuf> {
+    let ours = |name: &str| name.ends_with(".npy") && (name.starts_with("phase-") || name.starts_with("line-"));
+    let entries = FOLDERS.iter().flat_map(|folder| out.join(folder).read_dir()).flatten().flatten();
+    entries.filter(|entry| entry.file_name().to_str().is_some_and(ours)).map(|entry| entry.path()).collect()
 }
 
+/// A stage's arrays, with nothing in them yet.
 fn arrays(index: usize, stage: &Stage, tiles_only: bool) -> Vec<Array> {
     let name = match &stage.subject {
         Subject::Phase { phase } => format!("phase-{phase:02}"),
@@ -85,11 +79,22 @@ fn arrays(index: usize, stage: &Stage, tiles_only: bool) -> Vec<Array> {
         if let Some(array) = arrays.iter_mut().find(|array| form(array.items[0]) == form(item)) {
             array.items.push(item);
         } else {
-            let name = if arrays.is_empty() { name.clone() } else { format!("{name}.{}", arrays.len() + 1) };
+            let name = name.clone();
             arrays.push(Array { stage: index, name, items: vec![item], values: Vec::new(), index: Vec::new() });
         }
     }
     arrays
+}
+
+/// A phase may have `mma` of several forms, and a register may be tapped as several types.
+fn number_namesakes(arrays: &mut [Array]) {
+    let mut counts = HashMap::new();
+    for array in arrays {
+        let count = counts.entry(array.name.clone()).and_modify(|count| *count += 1).or_insert(1);
+        if *count > 1 {
+            array.name += &format!(".{count}");
+        }
+    }
 }
 
 fn encode(array: &Array, stage: &Stage) -> [(String, Vec<u8>); 2] {

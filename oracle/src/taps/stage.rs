@@ -26,6 +26,7 @@ impl FromStr for RegisterAt {
     }
 }
 
+/// What a stage holds.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(untagged)]
 pub enum Subject {

@@ -55,21 +55,28 @@ pub(crate) struct Tapper<'a> {
     /// Of those at one offset, the earlier comes first.
     insertions: Vec<(usize, String)>,
     words: usize,
+    /// What `%_` becomes: the start of no name in the module.
+    prefix: String,
 }
 
 impl<'a> Tapper<'a> {
     pub fn new(kernel: &'a Kernel<'a>) -> Self {
-        Self { kernel, insertions: Vec::new(), words: 0 }
+        let prefix = fresh("%tap_", |prefix| kernel.module.source.text().contains(prefix));
+        Self { kernel, insertions: Vec::new(), words: 0, prefix }
+    }
+
+    fn insert(&mut self, offset: usize, fragment: &str) {
+        self.insertions.push((offset, fragment.replace("%_", &self.prefix)));
     }
 
     /// Adds declarations before the kernel.
     pub fn declare(&mut self, text: &str) {
-        self.insertions.push((self.kernel.module[self.kernel.id].span.start(), text.into()));
+        self.insert(self.kernel.module[self.kernel.id].span.start(), text);
     }
 
     /// Adds code before the kernel's first statement.
     pub fn start(&mut self, text: &str) {
-        self.insertions.push((self.kernel.body.span().start() + 1, text.into()));
+        self.insert(self.kernel.body.span().start() + 1, text);
     }
 
     /// Copies a site's registers where each is computed, and adds `store`'s code for the words after the last.
@@ -79,34 +86,41 @@ impl<'a> Tapper<'a> {
         for point in &site.points {
             for &register in &point.registers {
                 let register = &self.kernel.body[register];
-                let (name, word) = (&register.name, self.words);
+                // The module's own names may start with `%_` too, so this is no fragment.
+                let (name, [low, high]) = (&register.name, [0, 1].map(|word| self.word(self.words + word)));
                 let copy = match (register.ty, register.ty.bytes()) {
-                    (Type::Pred, _) => format!("selp.b32 %_w{word}, 1, 0, {name};"),
-                    (_, 1) => format!("cvt.u32.u8 %_w{word}, {name};"),
-                    (_, 2) => format!("mov.b32 %_w{word}, {{{name}, {name}}};"),
-                    (_, 4) => format!("mov.b32 %_w{word}, {name};"),
-                    _ => format!("mov.b64 {{%_w{word}, %_w{}}}, {name};", word + 1),
+                    (Type::Pred, _) => format!("selp.b32 {low}, 1, 0, {name};"),
+                    (_, 1) => format!("cvt.u32.u8 {low}, {name};"),
+                    (_, 2) => format!("mov.b32 {low}, {{{name}, {name}}};"),
+                    (_, 4) => format!("mov.b32 {low}, {name};"),
+                    _ => format!("mov.b64 {{{low}, {high}}}, {name};"),
                 };
                 self.insertions.push((self.kernel.offset(point), copy));
                 self.words += register.ty.bytes().div_ceil(4) as usize;
             }
         }
-        let words: Vec<_> = (first..self.words).map(|word| format!("%_w{word}")).collect();
-        let end = site.points.iter().map(|point| self.kernel.offset(point)).max();
-        self.insertions.extend(end.map(|end| (end, store(&words))));
+        let words: Vec<_> = (first..self.words).map(|word| self.word(word)).collect();
+        if let Some(end) = site.points.iter().map(|point| self.kernel.offset(point)).max() {
+            self.insert(end, &store(&words));
+        }
     }
 
+    /// The register that holds the copy of a word.
+    fn word(&self, number: usize) -> String {
+        format!("{}w{number}", self.prefix)
+    }
+
+    /// The module with all that was added.
     pub fn finish(mut self) -> Result<Module> {
         let source = &self.kernel.module.source;
-        let declaration = format!(".reg .b32 %_w<{}>;", self.words.max(1));
+        let declaration = format!(".reg .b32 {}w<{}>;", self.prefix, self.words.max(1));
         self.insertions.insert(0, (self.kernel.body.span().start() + 1, declaration));
         self.insertions.sort_by_key(|(offset, _)| *offset);
-        let prefix = fresh("%tap_", |prefix| source.text().contains(prefix));
         let (mut text, mut copied) = (String::new(), 0);
         for (offset, insertion) in &self.insertions {
             text.push_str(&source.text()[copied..*offset]);
             copied = *offset;
-            for line in insertion.replace("%_", &prefix).lines() {
+            for line in insertion.lines() {
                 text.extend([" ", line.trim(), " "]);
             }
         }

@@ -1,7 +1,8 @@
 //! The PTX that writes a recipe's taps in d4r's slot layout.
 
 use super::Window;
-use crate::taps::{Kernel, NATIVE_TAP, RegisterAt, Site, THREAD_IN_BLOCK, Tapper, stores};
+use crate::run::CANDIDATE;
+use crate::taps::{Kernel, NATIVE_TAP, RegisterAt, Site, Stage, THREAD_IN_BLOCK, Tapper, stores};
 use splice_edit::Tap;
 use splice_ptx::{Module, Parameter};
 use splice_support::{Error, Result};
@@ -32,33 +33,15 @@ impl Tapping {
             false => error.at(tap.place.clone()),
         };
         let phase = tap.phase.map(|number| control.phase(number as usize)).transpose().map_err(blame)?;
-        let (site, theirs, holds) = match phase {
-            Some((stage, mut site)) if tap.registers.is_empty() => {
-                let (phase, tiles) = (tap.phase.unwrap_or(0) as usize, stage.tiles.len());
-                let mut holds = format!("the D of each mma of phase {phase}");
-                let kept = candidate.follow(control, &site, moved);
-                // Native code shows only the end of each chain, so the control must not show more.
-                if kept.is_none() && tiles < site.points.len() {
-                    site.points = stage.tiles.iter().map(|&item| site.points[item].clone()).collect();
-                    holds = format!("the tiles of phase {phase}");
-                }
-                if kept.is_none() && stage.items.iter().any(|item| item.words() != stage.items[0].words()) {
-                    return Err(blame(Error::new(format!("the tiles of phase {phase} are not all of one size"))));
-                }
-                (site, kept.map_or(Origin::Native { phase, tiles }, Origin::Ptx), holds)
-            }
+        let follow = |site: &Site| candidate.follow(control, site, &moved);
+        let found = match phase {
+            Some((stage, site)) if tap.registers.is_empty() => of_phase(&stage, site, follow),
             phase => {
                 let line = tap.line.or_else(|| Some(phase?.0.items.last()?.line)).unwrap_or(0);
-                let mut site = Site { points: Vec::new() };
-                for name in &tap.registers {
-                    let found = control.register(&RegisterAt { name: name.clone(), line }, None).map_err(blame)?;
-                    site.points.extend(found.1.points);
-                }
-                let cut = || blame(Error::new(format!("the cut removes line {line}, or one of these registers")));
-                let kept = candidate.follow(control, &site, moved).ok_or_else(cut)?;
-                (site, Origin::Ptx(kept), format!("{} after line {line}", tap.registers.join(", ")))
+                of_registers(control, &tap.registers, line, follow)
             }
         };
+        let (site, theirs, holds) = found.map_err(blame)?;
         let words =
             site.points.iter().flat_map(|point| &point.registers).map(|&it| control.body[it].ty.bytes().div_ceil(4));
         let window = Window { arg: tap.arg.into(), base: 0, registers: words.sum() };
@@ -69,6 +52,44 @@ impl Tapping {
     }
 }
 
+/// The control's site, where the candidate has the same values, and what they are in words.
+type Found = (Site, Origin, String);
+
+/// `follow` gives what the edit made of a site of the control.
+fn of_phase(stage: &Stage, site: Site, follow: impl Fn(&Site) -> Option<Site>) -> Result<Found> {
+    let (phase, tiles) = (stage.phase().unwrap_or(0), stage.tiles.len());
+    let every_mma = format!("the D of each mma of phase {phase}");
+    if let Some(kept) = follow(&site) {
+        return Ok((site, Origin::Ptx(kept), every_mma));
+    }
+    if stage.items.iter().any(|item| item.words() != stage.items[0].words()) {
+        return Err(Error::new(format!("the tiles of phase {phase} are not all of one size")));
+    }
+    let native = Origin::Native { phase, tiles };
+    if tiles == site.points.len() {
+        return Ok((site, native, every_mma));
+    }
+    // Native code shows only the end of each chain, so the control must not show more.
+    let points = stage.tiles.iter().map(|&item| site.points[item].clone()).collect();
+    Ok((Site { points }, native, format!("the tiles of phase {phase}")))
+}
+
+fn of_registers(
+    control: &Kernel,
+    names: &[String],
+    line: usize,
+    follow: impl Fn(&Site) -> Option<Site>,
+) -> Result<Found> {
+    let mut site = Site { points: Vec::new() };
+    for name in names {
+        site.points.extend(control.register(&RegisterAt { name: name.clone(), line }, None)?.1.points);
+    }
+    let kept =
+        follow(&site).ok_or_else(|| Error::new(format!("the cut removes line {line}, or one of these registers")))?;
+    Ok((site, Origin::Ptx(kept), format!("{} after line {line}", names.join(", "))))
+}
+
+/// The 8 bytes at `arg` in the parameters, as the address of a `ld.param`.
 fn pointer(kernel: &Kernel, arg: u64) -> Option<String> {
     let Kernel { module, id, .. } = *kernel;
     let mut parameters = module[id].parameters.iter().zip(module.parameter_layout(id).0);
@@ -138,7 +159,7 @@ pub(super) fn instrument(kernel: &Kernel, tappings: &[Tapping], side: usize) -> 
             }
         }
     }
-    if side == 1 {
+    if side == CANDIDATE {
         tapper
             .declare(&format!("{NATIVE_TAP} {} .reg .pred %_mine; .reg .b64 %_address; {native} ret; }}", find_slot()));
     }

@@ -6,17 +6,21 @@ mod slots;
 
 pub use slots::Window;
 
+use crate::evidence::Files;
 use crate::judge::Judge;
-use crate::run::{Devices, Side};
+use crate::run::{CANDIDATE, CONTROL, Devices, Side};
 use crate::taps::Kernel;
 use crate::{Options, Report};
 use code::Tapping;
 use place::Arena;
 use serde::Serialize;
 use splice_device::{Code, DeviceId};
-use splice_edit::{Builder, Spliced};
+use splice_edit::{Builder, Spliced, Tap};
 use splice_support::{Error, Progress, Result};
-use std::path::PathBuf;
+
+/// Each side with its taps, as PTX and then as a code object.
+pub(crate) const FILES: [&str; 4] =
+    ["control.tapped.ptx", "spliced.tapped.ptx", "control.tapped.hsaco", "candidate.tapped.hsaco"];
 
 /// Where one of a recipe's `[[tap]]` tables writes.
 #[derive(Clone, Debug, Serialize)]
@@ -38,9 +42,9 @@ pub(crate) fn tap(
     options: &Options,
     progress: &dyn Progress,
     report: &mut Report,
-) -> Result<Vec<(PathBuf, Vec<u8>)>> {
+) -> Result<Files> {
     let (taps, kernel) = (&spliced.recipe().taps, spliced.kernel());
-    if taps.is_empty() || report.candidate.issued.is_none() && report.fault.is_some() {
+    if taps.is_empty() || !report.finished() {
         return Ok(Vec::new());
     }
     let kernels = [Kernel::new(spliced.original(), kernel)?, Kernel::new(spliced.candidate(), kernel)?];
@@ -52,10 +56,35 @@ pub(crate) fn tap(
     let devices = Devices::both(&*emulator);
     let judge = sides.map(|[control, _]| Judge { devices, options, kernel, launch: &control.launch, progress });
     progress.step("looking for bytes that no launch touches");
-    let mut arena =
-        judge.as_ref().zip(sides).map(|(judge, sides)| Arena::survey(judge, &kernels[0], sides)).transpose()?;
+    let arena =
+        judge.as_ref().zip(sides).map(|(judge, sides)| Arena::survey(judge, &kernels[CONTROL], sides)).transpose()?;
+    set_bases(taps, &mut tappings, arena)?;
+
+    progress.step("translating both sides with the recipe's taps");
+    let modules = [
+        code::instrument(&kernels[CONTROL], &tappings, CONTROL)?,
+        code::instrument(&kernels[CANDIDATE], &tappings, CANDIDATE)?,
+    ];
+    let launch = |side: usize| sides.map(|sides| &sides[side].launch);
+    let (control, candidate) = rayon::join(
+        || builder.control(&modules[CONTROL], launch(CONTROL)),
+        || builder.candidate(&modules[CANDIDATE], &builder.native(true)?, launch(CANDIDATE)),
+    );
+    let objects = [control?.code_object, candidate?.code_object];
+    match judge.zip(sides) {
+        Some((judge, sides)) => report.warnings.extend(rehearse(&judge, sides, &objects, report.finding.is_match())?),
+        None => report.warnings.push("with no launch, nothing shows that the taps' windows are free".into()),
+    }
+    let placed = |it: Tapping| PlacedWindow { window: it.window, holds: it.holds, checked: sides.is_some() };
+    report.windows = tappings.into_iter().map(placed).collect();
+    let texts = modules.map(|module| module.source.text().into());
+    Ok(FILES.map(Into::into).into_iter().zip(texts.into_iter().chain(objects)).collect())
+}
+
+/// With no launch there is no `arena`, and a base is taken on trust.
+fn set_bases(taps: &[Tap], tappings: &mut [Tapping], mut arena: Option<Arena>) -> Result<()> {
     // Given bases come first, so that a found one keeps clear of them.
-    let mut order: Vec<_> = taps.iter().zip(&mut tappings).collect();
+    let mut order: Vec<_> = taps.iter().zip(tappings).collect();
     order.sort_by_key(|(tap, _)| tap.base.is_none());
     for (tap, Tapping { window, .. }) in order {
         let base = match &mut arena {
@@ -66,32 +95,16 @@ pub(crate) fn tap(
         };
         window.base = base.map_err(|error| error.at(tap.place.clone()))?;
     }
-
-    progress.step("translating both sides with the recipe's taps");
-    let modules = [code::instrument(&kernels[0], &tappings, 0)?, code::instrument(&kernels[1], &tappings, 1)?];
-    let launch = |side: usize| sides.map(|sides| &sides[side].launch);
-    let (control, candidate) = rayon::join(
-        || builder.control(&modules[0], launch(0)),
-        || builder.candidate(&modules[1], &builder.native(true)?, launch(1)),
-    );
-    let objects = [("control.tapped.hsaco", control?.code_object), ("candidate.tapped.hsaco", candidate?.code_object)];
-    match judge.zip(sides) {
-        Some((judge, sides)) => report.warnings.extend(rehearse(&judge, sides, &objects, report.finding.is_match())?),
-        None => report.warnings.push("with no launch, nothing shows that the taps' windows are free".into()),
-    }
-    let placed = |it: Tapping| PlacedWindow { window: it.window, holds: it.holds, checked: sides.is_some() };
-    report.windows = tappings.into_iter().map(placed).collect();
-    let texts = ["control.tapped.ptx", "spliced.tapped.ptx"].into_iter().zip(modules.map(|it| it.source.text().into()));
-    Ok(texts.chain(objects).map(|(name, bytes)| (name.into(), bytes)).collect())
+    Ok(())
 }
 
 /// Runs the tapped builds here, where a missing tap costs seconds to find and not a run of the application.
-fn rehearse(judge: &Judge, sides: &[Side; 2], objects: &[(&str, Vec<u8>); 2], matched: bool) -> Result<Option<String>> {
+fn rehearse(judge: &Judge, sides: &[Side; 2], objects: &[Vec<u8>; 2], matched: bool) -> Result<Option<String>> {
     let run = |side: usize| {
-        let code = Code::object(objects[side].0, objects[side].1.clone())?;
-        judge.runner(side, |_| {}).run(&Side { code, launch: sides[side].launch.clone() })
+        let code = Code::object(FILES[2 + side], objects[side].clone())?;
+        judge.runner(side).run(&Side { code, launch: sides[side].launch.clone() })
     };
-    let runs = [run(0)?, run(1)?];
+    let runs = [run(CONTROL)?, run(CANDIDATE)?];
     let fault = runs.iter().find_map(|run| run.outcome.fault()).map(ToString::to_string);
     let reason = fault.or_else(|| judge.compare(&runs[0], &runs[1]).0.reason.filter(|_| matched));
     Ok(reason.map(|reason| format!("the tapped builds do not match; does the native code `tap` every tile? {reason}")))

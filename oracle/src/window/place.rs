@@ -41,7 +41,7 @@ impl<'a> Arena<'a> {
     pub fn survey(judge: &Judge<'a>, kernel: &Kernel, sides: &'a [Side; 2]) -> Result<Self> {
         let mut uses = Vec::new();
         for (index, side) in sides.iter().enumerate() {
-            for (number, step) in (1..).zip(judge.runner(index, |_| {}).run(side)?.outcome.steps) {
+            for (number, step) in (1..).zip(judge.runner(index).run(side)?.outcome.steps) {
                 for accesses in step.accesses.into_iter().flatten() {
                     for (verb, bytes) in [("rewritten", accesses.written), ("read", accesses.read)] {
                         let by = format!("{verb} by launch {number}, `{}`", step.kernel);

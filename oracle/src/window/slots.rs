@@ -3,6 +3,9 @@
 use serde::Serialize;
 use std::ops::Range;
 
+/// In bytes.
+const LEAST_SLOT: u64 = 8192;
+
 /// Taps behind a pointer argument: lane `l` of warp `i` writes its registers, in order, at
 /// `*(parameters + arg) + base + i * slot + l * registers * 4`. Warps are counted through the grid's x and y.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -17,22 +20,22 @@ pub struct Window {
 
 impl Window {
     /// Later warps write nothing.
-    pub const MOST_SLOTS: u32 = 64;
+    pub(crate) const MOST_SLOTS: u32 = 64;
     /// Far more than a lane has; it bounds a slot at 8 MiB.
-    pub const MOST_REGISTERS: u32 = 1 << 16;
+    pub(crate) const MOST_REGISTERS: u32 = 1 << 16;
 
     /// The bytes that a warp writes.
-    pub fn payload(&self) -> u64 {
+    pub(crate) fn payload(&self) -> u64 {
         128 * u64::from(self.registers)
     }
 
     /// The bytes from one warp's registers to the next's.
     pub fn slot(&self) -> u64 {
-        self.payload().max(8192).next_power_of_two()
+        self.payload().max(LEAST_SLOT).next_power_of_two()
     }
 
     /// The slots that a launch fills.
-    pub fn slots(grid: [u32; 3], block: [u32; 3]) -> u32 {
+    pub(crate) fn slots(grid: [u32; 3], block: [u32; 3]) -> u32 {
         let product = |sizes: &[u32]| sizes.iter().fold(1u32, |product, &size| product.saturating_mul(size));
         product(&grid[..2]).saturating_mul(product(&block).div_ceil(32)).min(Self::MOST_SLOTS)
     }

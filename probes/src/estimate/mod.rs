@@ -137,17 +137,18 @@ impl Estimate {
         })
     }
 
+    /// The cost of the kernel of that name, if it is launched.
     pub fn kernel(&self, name: &str) -> Option<&KernelCost> {
         self.kernels.iter().find(|kernel| kernel.resources.name == name)
     }
 
     /// The work of the phases that `phase`, of the other side, stands for.
-    pub fn work_in(&self, phase: &PhaseCost) -> Work {
+    pub(crate) fn work_in(&self, phase: &PhaseCost) -> Work {
         self.phases.iter().filter(|own| phase.covers(own)).map(|own| &own.work).sum()
     }
 
     /// What the figures take for granted.
-    pub fn assumptions(arch: Arch, machine: &Machine) -> Vec<String> {
+    pub(crate) fn assumptions(arch: Arch, machine: &Machine) -> Vec<String> {
         let rates = &arch.facts().rates;
         let basis = if machine.measured { "its device profile" } else { "its data sheet" };
         vec![

@@ -12,6 +12,7 @@ use std::fmt;
 /// The most bytes that a lane moves in one access.
 const WIDEST: u32 = 16;
 
+/// Why some code costs more than it needs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]

@@ -19,6 +19,7 @@ pub struct Machine {
     pub matrix_operations: Vec<(MatrixInput, f64)>,
 }
 
+/// Which roof is the lower one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Bound {
@@ -26,6 +27,7 @@ pub enum Bound {
     Arithmetic,
 }
 
+/// A kernel's place under a card's peak rates.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Roofline {
@@ -72,7 +74,7 @@ impl Machine {
     }
 
     /// The card of a profile. A rate that was not measured is the data sheet's, scaled to its size and clock.
-    pub fn measured(arch: Arch, profile: &DeviceProfile) -> Result<Self> {
+    pub(crate) fn measured(arch: Arch, profile: &DeviceProfile) -> Result<Self> {
         let device = &profile.provenance.device;
         if device.arch()? != Some(arch) {
             let lack = if device.kind.is_hardware() { &format!("is no {arch} card") } else { "measures no rate" };

@@ -30,6 +30,7 @@ pub enum Location {
     Instruction { address: u64 },
 }
 
+/// The work of one source line, over all launches.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct LineCost {
@@ -148,7 +149,7 @@ impl fmt::Display for Location {
 
 impl PhaseCost {
     /// `8`, `1-8` or `rest`.
-    pub fn label(&self) -> String {
+    pub(crate) fn label(&self) -> String {
         match &self.phases {
             Some(phases) if phases.start() == phases.end() => phases.start().to_string(),
             Some(phases) => format!("{}-{}", phases.start(), phases.end()),

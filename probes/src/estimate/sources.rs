@@ -45,12 +45,13 @@ fn same_file(a: &Path, b: &Path) -> bool {
 }
 
 impl<'a> Sources<'a> {
+    /// For code that was translated from this PTX alone.
     pub fn of_module(module: &'a Module) -> Self {
         Self { module: Some(module), edit: None }
     }
 
     /// `inputs` are the files that the recipe's build read.
-    pub fn of_candidate(spliced: &'a Spliced, inputs: &[PathBuf]) -> Self {
+    pub(crate) fn of_candidate(spliced: &'a Spliced, inputs: &[PathBuf]) -> Self {
         let candidate = spliced.candidate();
         let body = candidate.function(spliced.kernel()).and_then(|kernel| candidate[kernel].body.as_ref());
         let mut pending: Vec<_> = spliced.calls().iter().collect();

@@ -1,10 +1,10 @@
 //! The work of some instructions: counts, traffic, and the cycles that they hold each unit.
 
 use super::price::{Product, VectorKind, lane_operations};
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 use splice_arch::{Facts, Rates};
+use splice_device::Issued;
 use splice_device::emulator::{Class, InstructionProfile};
-use splice_device::{Counts, Issued};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::iter::Sum;
@@ -27,7 +27,6 @@ pub enum Unit {
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Work {
-    #[serde(serialize_with = "with_total")]
     pub issued: Issued,
     /// What the instructions take one after another, with no overlap and no latency.
     pub issue_cycles: u64,
@@ -52,10 +51,6 @@ pub struct Work {
     /// Additions and multiplications.
     pub matrix_operations: u64,
     pub vector_operations: u64,
-}
-
-fn with_total<S: Serializer>(issued: &Issued, serializer: S) -> Result<S::Ok, S::Error> {
-    Counts::from(*issued).serialize(serializer)
 }
 
 impl Work {
@@ -118,12 +113,12 @@ impl Work {
     }
 
     /// The unit that is held longest, and for how long.
-    pub fn busiest(&self) -> Option<(Unit, u64)> {
+    pub(crate) fn busiest(&self) -> Option<(Unit, u64)> {
         self.busy.iter().rev().max_by_key(|(_, cycles)| **cycles).map(|(&unit, &cycles)| (unit, cycles))
     }
 
     /// The share of lanes that were on, from 0 to 1.
-    pub fn active_share(&self) -> Option<f64> {
+    pub(crate) fn active_share(&self) -> Option<f64> {
         (self.lanes > 0).then(|| self.active_lanes as f64 / self.lanes as f64)
     }
 

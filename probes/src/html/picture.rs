@@ -11,6 +11,15 @@ use std::fmt::{self, Formatter};
 const SIDE: usize = 400;
 const MOST_PICTURES: usize = 6;
 
+/// Red, green and blue.
+type Colour = [u8; 3];
+
+const BLANK: Colour = [255; 3];
+const NOT_FINITE: Colour = [255, 0, 255];
+const SAME: Colour = [238, 240, 243];
+/// Red, green and blue, each at the least error and at the greatest.
+const HEAT: [[f64; 2]; 3] = [[240.0, 140.0], [165.0, 20.0], [155.0, 20.0]];
+
 /// An output of a run, with what it is compared to and the difference, if there is something.
 #[derive(Clone, Debug)]
 pub(crate) struct Picture {
@@ -92,49 +101,19 @@ impl Frame<'_> {
         outcome.memory(self.name)?.bytes.get(self.offset..)?.get(..self.pixels * self.channels * self.element.size())
     }
 
+    fn bits(&self, bytes: &[u8], index: usize) -> u64 {
+        self.element.bits(&bytes[index * self.element.size()..])
+    }
+
+    /// Each side is a caption and its bytes. All are shaded by the range of the first.
     fn picture(&self, sides: &[(&str, &[u8])]) -> Picture {
-        let (element, elements) = (self.element, self.pixels * self.channels);
-        let bits = |bytes: &[u8], index: usize| element.bits(&bytes[index * element.size()..]);
-        let values = (0..elements).map(|index| element.value(bits(sides[0].1, index))).filter(|it| it.is_finite());
-        let (low, high) = values.fold((0.0f64, f64::MIN_POSITIVE), |(low, high), it| (low.min(it), high.max(it)));
-        let mut panels = Vec::new();
-        for &(name, bytes) in sides {
-            let colour = |pixel: usize| {
-                let channel = |channel: usize| match self.channels {
-                    2 if channel == 2 => low,
-                    channels => element.value(bits(bytes, pixel * channels + channel % channels)),
-                };
-                let values = [0, 1, 2].map(channel);
-                let shades = values.map(|value| (255.0 * (value - low) / (high - low)) as u8);
-                if values.iter().all(|value| value.is_finite()) { shades } else { [255, 0, 255] }
-            };
-            panels.push((name.to_owned(), self.bitmap(|mut pixels| pixels.next().map(colour))));
-        }
+        let element = self.element;
+        let values = (0..self.pixels * self.channels).map(|index| element.value(self.bits(sides[0].1, index)));
+        let finite = values.filter(|value| value.is_finite());
+        let range = finite.fold([0.0, f64::MIN_POSITIVE], |[low, high], value| [value.min(low), value.max(high)]);
+        let mut panels: Vec<_> = sides.iter().map(|&(name, bytes)| (name.into(), self.shaded(bytes, range))).collect();
         if let [(_, before), (_, after)] = *sides {
-            let error = |index| {
-                let (before, after) = (bits(before, index), bits(after, index));
-                (!element.matches(before, after, self.tolerance)).then(|| element.distance(before, after))
-            };
-            let greatest = (0..elements).filter_map(error).filter(|it| it.is_finite()).fold(0.0, f64::max);
-            let caption = match (0..elements).filter_map(error).count() as u64 {
-                0 => "difference: none".into(),
-                count => format!(
-                    "difference: {} of {}, by at most {}",
-                    grouped(count),
-                    grouped(elements as u64),
-                    rounded(greatest)
-                ),
-            };
-            // The worst of the pixels that one stands for, so that thinning hides nothing.
-            let heat = self.bitmap(|pixels| {
-                let indices = pixels.flat_map(|pixel| pixel * self.channels..(pixel + 1) * self.channels);
-                let share = indices.filter_map(error).map(|error| (error / greatest).min(1.0)).reduce(f64::max);
-                let blend = |share: f64| {
-                    [(240.0, 140.0), (165.0, 20.0), (155.0, 20.0)].map(|(a, b)| (a + (b - a) * share) as u8)
-                };
-                Some(share.map_or([238, 240, 243], blend))
-            });
-            panels.push((caption, heat));
+            panels.push(self.difference(before, after));
         }
         let shape = match self.is_image {
             true => format!("{} × {}", self.width, self.pixels / self.width),
@@ -143,28 +122,73 @@ impl Frame<'_> {
         Picture { title: format!("Output {}: {shape}", self.name), panels }
     }
 
-    /// `colour` is given the pixels that each one of the bitmap stands for.
-    fn bitmap(&self, colour: impl Fn(Box<dyn Iterator<Item = usize>>) -> Option<[u8; 3]>) -> Vec<u8> {
-        const HEADERS: usize = 54;
-        let Self { width, pixels, .. } = *self;
-        let step = width.max(pixels.div_ceil(width)).div_ceil(SIDE);
-        let (columns, rows) = (width.div_ceil(step), pixels.div_ceil(width).div_ceil(step));
-        let pitch = (3 * columns).next_multiple_of(4);
-        // The last field is one plane, and 24 bits for each pixel.
-        let fields = [HEADERS + pitch * rows, 0, HEADERS, 40, columns, rows, 24 << 16 | 1];
-        let mut file = [&b"BM"[..], fields.map(|field| (field as u32).to_le_bytes()).as_flattened()].concat();
-        file.resize(HEADERS, 0);
-        for row in (0..rows).rev() {
-            let end = file.len() + pitch;
-            for column in 0..columns {
-                let xs = column * step..width.min((column + 1) * step);
-                let square = (row * step..(row + 1) * step).flat_map(move |y| xs.clone().map(move |x| y * width + x));
-                let [red, green, blue] =
-                    colour(Box::new(square.filter(move |&pixel| pixel < pixels))).unwrap_or([255; 3]);
-                file.extend([blue, green, red]);
-            }
-            file.resize(end, 0);
-        }
-        file
+    /// One channel is grey, two are red and green, and a fourth is left out.
+    fn shaded(&self, bytes: &[u8], [low, high]: [f64; 2]) -> Vec<u8> {
+        let colour = |pixel: usize| {
+            let values = [0, 1, 2].map(|channel| match self.channels {
+                2 if channel == 2 => low,
+                channels => self.element.value(self.bits(bytes, pixel * channels + channel % channels)),
+            });
+            let shades = values.map(|value| (255.0 * (value - low) / (high - low)) as u8);
+            if values.iter().all(|value| value.is_finite()) { shades } else { NOT_FINITE }
+        };
+        self.bitmap(|pixels| pixels.next().map_or(BLANK, colour))
     }
+
+    /// A heat map, and its caption.
+    fn difference(&self, before: &[u8], after: &[u8]) -> (String, Vec<u8>) {
+        let (element, elements) = (self.element, self.pixels * self.channels);
+        let error = |index| {
+            let (before, after) = (self.bits(before, index), self.bits(after, index));
+            (!element.matches(before, after, self.tolerance)).then(|| element.distance(before, after))
+        };
+        let greatest = (0..elements).filter_map(error).filter(|it| it.is_finite()).fold(0.0, f64::max);
+        let caption = match (0..elements).filter_map(error).count() as u64 {
+            0 => "difference: none".into(),
+            count => {
+                format!(
+                    "difference: {} of {}, by at most {}",
+                    grouped(count),
+                    grouped(elements as u64),
+                    rounded(greatest)
+                )
+            }
+        };
+        // The worst of the pixels that one stands for, so that thinning hides nothing.
+        let heat = self.bitmap(|pixels| {
+            let indices = pixels.flat_map(|pixel| pixel * self.channels..(pixel + 1) * self.channels);
+            let share = indices.filter_map(error).map(|error| (error / greatest).min(1.0)).reduce(f64::max);
+            share.map_or(SAME, |share| HEAT.map(|[least, most]| (least + (most - least) * share) as u8))
+        });
+        (caption, heat)
+    }
+
+    /// `colour` is given the pixels that each one of the bitmap stands for.
+    fn bitmap(&self, colour: impl Fn(&mut dyn Iterator<Item = usize>) -> Colour) -> Vec<u8> {
+        let Self { width, pixels, .. } = *self;
+        let height = pixels.div_ceil(width);
+        let step = width.max(height).div_ceil(SIDE);
+        bmp(width.div_ceil(step), height.div_ceil(step), |column, row| {
+            let xs = column * step..width.min((column + 1) * step);
+            let square = (row * step..(row + 1) * step).flat_map(|y| xs.clone().map(move |x| y * width + x));
+            colour(&mut square.filter(|&pixel| pixel < pixels))
+        })
+    }
+}
+
+/// A BMP file, from the colour at each column and row.
+fn bmp(columns: usize, rows: usize, colour: impl Fn(usize, usize) -> Colour) -> Vec<u8> {
+    const HEADERS: usize = 54;
+    const SECOND_HEADER: usize = 40;
+    const ONE_PLANE_OF_24_BITS: usize = 24 << 16 | 1;
+    let pitch = (3 * columns).next_multiple_of(4);
+    let fields = [HEADERS + pitch * rows, 0, HEADERS, SECOND_HEADER, columns, rows, ONE_PLANE_OF_24_BITS];
+    let mut file = [&b"BM"[..], fields.map(|field| (field as u32).to_le_bytes()).as_flattened()].concat();
+    file.resize(HEADERS, 0);
+    for row in (0..rows).rev() {
+        let end = file.len() + pitch;
+        file.extend((0..columns).map(|column| colour(column, row)).flat_map(|[red, green, blue]| [blue, green, red]));
+        file.resize(end, 0);
+    }
+    file
 }

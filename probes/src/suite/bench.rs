@@ -1,6 +1,6 @@
 //! What every probe needs: code for the device, a size that fills it, and runs that are checked before they count.
 
-use super::{DeviceProfile, Rate, Unit};
+use super::{DeviceProfile, Effort, Rate, Unit};
 use crate::timing::Interval;
 use splice_arch::{Arch, LaneMap};
 use splice_device::{Argument, Buffer, Code, Device, DeviceId, Launch, LaunchFile, MatrixModel, RunOptions, Session};
@@ -13,13 +13,12 @@ use splice_translate::Bitcode;
 pub(super) const BLOCK: u32 = 256;
 /// The buffer that every probe leaves its results in.
 pub(super) const OUT: &str = "out";
-const WARM_UPS: usize = 10;
-const SAMPLES: usize = 30;
 
 pub(super) struct Bench<'a> {
     pub device: &'a dyn Device,
     pub target: &'a Target,
     pub options: &'a RunOptions,
+    pub effort: Effort,
     pub progress: &'a dyn Progress,
     pub profile: DeviceProfile,
 }
@@ -106,9 +105,9 @@ impl Bench<'_> {
         target.and_then(|target| target.strip_prefix("sm_")?.parse().ok()).unwrap_or(0)
     }
 
-    /// `full` on a GPU, and `small` on the emulator.
+    /// `full` or `small`, as the effort says.
     pub fn size<T>(&self, full: T, small: T) -> T {
-        if self.target.device.is_hardware() { full } else { small }
+        if self.effort.full_size { full } else { small }
     }
 
     /// Enough blocks to fill every multiprocessor several times over.
@@ -156,10 +155,10 @@ impl Bench<'_> {
         let name = probe.file.path.to_string_lossy().into_owned();
         self.profile.provenance.add(&name, &probe.code, &probe.file);
         let mut session = probe.start(self.device, self.options)?;
-        let runs = self.size(WARM_UPS + SAMPLES, 1);
+        let runs = self.effort.warm_ups + self.effort.samples;
         let seconds = (0..runs).map(|_| probe.repeat(&mut session)).collect::<Result<Vec<_>>>()?;
         let failure = check(&probe.out(&session)?, runs as u32).err();
-        let seconds: Vec<f64> = seconds.into_iter().skip(WARM_UPS).filter(|_| failure.is_none()).collect();
+        let seconds: Vec<f64> = seconds.into_iter().skip(self.effort.warm_ups).filter(|_| failure.is_none()).collect();
         let rate = |&seconds: &f64| if unit == Unit::SecondsPerLaunch { seconds / work } else { work / seconds };
         let value = Interval::of(seconds.iter().map(rate).filter(|rate| rate.is_finite()));
         self.profile.rates.push(Rate { name, unit, value, failure, seconds });

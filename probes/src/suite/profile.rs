@@ -34,6 +34,7 @@ pub struct Rate {
     pub seconds: Vec<f64>,
 }
 
+/// What a [`Rate`] counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -62,6 +63,7 @@ pub struct Finding {
 }
 
 impl DeviceProfile {
+    /// Reads a saved profile.
     pub fn read(path: &Path) -> Result<Self> {
         let source = Source::read(path)?;
         serde_json::from_str(source.text()).map_err(|cause| {
@@ -71,7 +73,7 @@ impl DeviceProfile {
     }
 
     /// The median of a rate, if it was measured; see [`Rate::name`].
-    pub fn rate(&self, name: &str) -> Option<f64> {
+    pub(crate) fn rate(&self, name: &str) -> Option<f64> {
         let median = self.rates.iter().find(|rate| rate.name == name)?.value?.median;
         Some(median).filter(|median| median.is_finite() && *median > 0.0)
     }

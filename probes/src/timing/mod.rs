@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use splice_device::{Code, Device, Expected, LaunchFile, Outcome, RunOptions, Session, Verdict};
 use splice_support::{Error, Progress, Result};
 
+/// How often to run. Start from the default and set fields.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Plan {
@@ -38,6 +39,7 @@ pub struct Subject<'a> {
     pub verified: bool,
 }
 
+/// Times, or the reason why none are given.
 #[derive(Clone, Debug)]
 pub enum Timed {
     Measured(Measurement),
@@ -48,6 +50,7 @@ pub enum Timed {
     },
 }
 
+/// The times of all subjects, taken in turns.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Measurement {
@@ -56,6 +59,7 @@ pub struct Measurement {
     pub subjects: Vec<Times>,
 }
 
+/// The times of one subject.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Times {
@@ -68,6 +72,7 @@ pub struct Times {
 }
 
 impl<'a> Subject<'a> {
+    /// One that is verified here, and has no launch of set-up.
     pub fn new(name: &'a str, code: &'a Code, file: &'a LaunchFile) -> Self {
         Self { name, code, file, setup: 0, verified: false }
     }

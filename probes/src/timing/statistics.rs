@@ -13,7 +13,7 @@ pub struct Interval {
 
 impl Interval {
     /// `None` if there are no samples.
-    pub fn of(samples: impl IntoIterator<Item = f64>) -> Option<Self> {
+    pub(crate) fn of(samples: impl IntoIterator<Item = f64>) -> Option<Self> {
         let mut sorted: Vec<f64> = samples.into_iter().collect();
         sorted.sort_by(f64::total_cmp);
         let (last, outside) = (sorted.len().checked_sub(1)?, outside(sorted.len()));
@@ -34,6 +34,7 @@ fn outside(count: usize) -> usize {
     small_tails.last().unwrap_or(0)
 }
 
+/// What the samples prove of a candidate's time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Change {
@@ -54,11 +55,13 @@ pub struct Comparison {
 const LEAST_RATIO: f64 = 0.01;
 /// The resolution that both vendors give for their events.
 const LEAST_SECONDS: f64 = 0.5e-6;
+/// Fewer have no interval of 95%.
+const LEAST_SAMPLES: usize = 6;
 
 impl Comparison {
     /// Each side is its trials' samples, in seconds. Samples of one trial share its clocks and its addresses, so
     /// an interval alone promises too much: every trial must also show the change by itself.
-    pub fn of(control: &[Vec<f64>], candidate: &[Vec<f64>]) -> Option<Self> {
+    pub(crate) fn of(control: &[Vec<f64>], candidate: &[Vec<f64>]) -> Option<Self> {
         let trials: Vec<Vec<(f64, f64)>> = std::iter::zip(control, candidate)
             .map(|(old, new)| old.iter().copied().zip(new.iter().copied()).filter(|pair| pair.0 > 0.0).collect())
             .collect();
@@ -67,7 +70,7 @@ impl Comparison {
         let ratio = ratio_of(&all)?;
         let gap = Interval::of(all.iter().map(|(old, new)| new - old))?.median;
         let medians: Vec<f64> = trials.iter().map(|pairs| Some(ratio_of(pairs)?.median)).collect::<Option<_>>()?;
-        let change = if gap.abs() < LEAST_SECONDS || all.len() < 6 {
+        let change = if gap.abs() < LEAST_SECONDS || all.len() < LEAST_SAMPLES {
             Change::NoMeasurableDifference
         } else if ratio.high < 1.0 && medians.iter().all(|&median| median < 1.0 - LEAST_RATIO) {
             Change::Faster

@@ -4,12 +4,11 @@ use super::Finding;
 use crate::lower::variables::is_data;
 use crate::survey::{Barriers, Node, Program};
 use rustc_hash::{FxHashMap, FxHashSet};
-use splice_arch::Arch;
+use splice_arch::{Arch, MOST_PARAMETER_BYTES};
 use splice_ptx::{FuncId, Module, Op, Operand, Space, Span, Variable};
 
 /// The private memory of one thread that every target can address.
 const MOST_LOCAL_BYTES: u64 = 128 * 1024 - 16;
-const MOST_PARAMETER_BYTES: u64 = 32764;
 /// A variable with an initialiser lies whole in the code object, however few values are given.
 const MOST_INITIALISED_BYTES: u64 = 256 << 20;
 /// LLVM aligns a shared variable for the widest access that fits in it.

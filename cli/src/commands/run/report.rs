@@ -31,7 +31,7 @@ impl Report<'_> {
             "launch": self.file.path.to_string_lossy(),
             "device": self.device.info(),
             "arch": self.code.arch(),
-            "issued": render::issued_json(outcome.issued()),
+            "issued": outcome.issued(),
             "kernels": outcome.kernels,
             "seconds": { "translate": self.translating, "execute": outcome.seconds() },
             "expectations": checked.checks,
@@ -93,8 +93,7 @@ fn describe(check: &Check) -> String {
         text += "; no kernel is known to have written them";
     }
     if let Some(first) = &check.first {
-        let show = |bits| format!("{} ({bits:#0width$x})", element.show(bits), width = 2 + 2 * element.size());
-        let (expected, actual) = (show(first.expected_bits), show(first.actual_bits));
+        let (expected, actual) = (element.show(first.expected_bits), element.show(first.actual_bits));
         text +=
             &format!("\n  first at element {}, byte {}: expected {expected}, got {actual}", first.index, first.offset);
     }

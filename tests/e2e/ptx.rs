@@ -138,6 +138,7 @@ fn the_swin_block_has_48_phases() {
     assert_eq!(eighth["readers"], json!([{ "phase": 10, "operand": "b" }]));
     splice(["phases", SWIN, "--phase", "49"]).exits(2).says("has no phase 49; it has 48");
     splice(["phases", SWIN, "--kernel", "swin_blok"]).exits(2).says("did you mean `swin_block`?");
+    splice(["phases", "tests/ptx/syntax.ptx", "--kernel", "twic"]).exits(2).says("did you mean `twice`?");
     splice(["phases", &library("libzstd.so")]).exits(2).says("is a binary file").says("`splice extract`");
 }
 

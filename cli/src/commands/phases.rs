@@ -65,11 +65,17 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<Status> {
 
 /// The function of that name; or else the only kernel, or the only one that has `mma`.
 fn choose(module: &Module, name: Option<&str>) -> Result<FuncId> {
+    let defined = || module.function_ids().filter(|&id| module[id].body.is_some());
+    if let Some(name) = name {
+        return defined().find(|&id| module[id].name == name).ok_or_else(|| {
+            let error = Error::in_file(module.source.path(), format!("defines no kernel or function `{name}`"));
+            error.suggest(name, defined().map(|id| &module[id].name))
+        });
+    }
     let multiplies =
         |&id: &FuncId| module[id].body.iter().flat_map(|it| &it.instructions).any(|it| it.op().matrix().is_some());
-    let found = match name {
-        Some(name) => module.function(name).filter(|&id| module[id].body.is_some()),
-        None => <[_; 1]>::try_from(module.kernels().filter(multiplies).collect::<Vec<_>>()).ok().map(|[only]| only),
-    };
-    found.map_or_else(|| module.kernel(name), Ok)
+    match module.kernels().filter(multiplies).collect::<Vec<_>>()[..] {
+        [only] => Ok(only),
+        _ => module.kernel(None),
+    }
 }

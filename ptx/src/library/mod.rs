@@ -63,13 +63,13 @@ impl Library {
 
     /// Whether a file is something other than PTX text, in whatever encoding.
     pub fn is_binary(bytes: &[u8]) -> bool {
-        let is_utf16 = bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff");
-        is_container(bytes) || !is_utf16 && memchr::memchr(0, without_padding(bytes)).is_some()
+        is_container(bytes) || !is_utf16(bytes) && memchr::memchr(0, without_padding(bytes)).is_some()
     }
 
     /// Fails only past a limit, of size or of faults; see [`Self::damage`].
     pub fn new(path: impl Into<PathBuf>, bytes: Vec<u8>) -> Result<Self> {
         let path = path.into();
+        let bytes = utf16_module(&bytes).unwrap_or(bytes);
         let container = Container::of(&bytes);
         let damage = container.damage.iter().map(|cause| Error::in_file(&path, cause)).collect();
         let mut library = Self { path, bytes: Vec::new(), modules: Vec::new(), cubins: Vec::new(), others: 0, damage };
@@ -196,6 +196,17 @@ impl Library {
                 .help("a cubin is NVIDIA machine code, which cannot be translated; look for a build that embeds PTX"),
         })
     }
+}
+
+fn is_utf16(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff")
+}
+
+/// The text as UTF-8, if the whole file is a module saved as UTF-16.
+fn utf16_module(bytes: &[u8]) -> Option<Vec<u8>> {
+    let source =
+        (is_utf16(bytes) && bytes.len() <= limits::MODULE_BYTES).then(|| Source::decode("", bytes.to_vec()))?;
+    outline::header(source.text().as_bytes()).map(|_| source.text().into())
 }
 
 fn without_padding(text: &[u8]) -> &[u8] {

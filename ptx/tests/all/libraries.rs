@@ -45,6 +45,13 @@ fn text_and_fat_binaries_are_found_in_any_data() {
 }
 
 #[test]
+fn a_module_saved_as_utf16_is_found() {
+    let text = kernel("ret;");
+    let saved = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(texts(&Library::new("k.ptx", saved).unwrap()), [text]);
+}
+
+#[test]
 fn a_stated_size_is_neither_trusted_nor_allocated() {
     let text = kernel("");
     let compressed = zstd::bulk::compress(text.as_bytes(), 1).unwrap();

@@ -102,8 +102,8 @@ impl<'a> Builder<'a> {
             }
         }
         Error::collect(errors)?;
-        if let Some(first) = native.bitcode.first() {
-            let bytes = glue::thunks(&self.spliced.glue, &first.bytes)?;
+        if !native.bitcode.is_empty() {
+            let bytes = glue::thunks(&self.spliced.glue, recipe.arch)?;
             native.bitcode.push(Bitcode { name: "glue".into(), bytes });
         }
         Ok(native)
@@ -225,7 +225,7 @@ impl<'a> Builder<'a> {
             "outputs": outputs,
             "tools": {
                 "splice": env!("CARGO_PKG_VERSION"),
-                "llvm": splice_translate::llvm_version(),
+                "llvm": splice_llvm::version()?,
                 "clang": built.native.clang,
                 "lld": Tool::Linker.version()?,
             },

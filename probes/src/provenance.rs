@@ -99,7 +99,7 @@ impl Provenance {
 /// A tool that is not installed had no part.
 fn toolchain() -> &'static [(String, String)] {
     static VERSIONS: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
-        let llvm = ("llvm", Ok(splice_translate::llvm_version()));
+        let llvm = ("llvm", splice_llvm::version());
         let all = [llvm, ("clang", Tool::Clang.version()), ("lld", Tool::Linker.version())];
         all.into_iter().filter_map(|(name, version)| Some((name.to_owned(), version.ok()?))).collect()
     });

@@ -19,7 +19,7 @@ fn files(folder: &Path, extension: &str) -> Vec<PathBuf> {
 #[test]
 fn dependencies_point_down_the_table() {
     let crates = crates();
-    assert!(crates.len() >= 12);
+    assert!(crates.len() >= 13);
     for (row, folder) in crates.iter().enumerate() {
         let manifest = read_to_string(repository(folder).join("Cargo.toml")).unwrap();
         let section = manifest.split("[dependencies]").nth(1).unwrap().split("\n[").next().unwrap();
@@ -27,6 +27,13 @@ fn dependencies_point_down_the_table() {
             assert!(crates[row + 1..].iter().any(|lower| lower == used), "{folder} depends on {used}");
         }
     }
+}
+
+#[test]
+fn one_crate_calls_llvm() {
+    let calls_llvm =
+        |folder: &String| read_to_string(repository(folder).join("Cargo.toml")).unwrap().contains("llvm-sys");
+    assert_eq!(crates().into_iter().filter(calls_llvm).collect::<Vec<_>>(), ["llvm"]);
 }
 
 #[test]

@@ -40,6 +40,46 @@ fn the_doctor_finds_a_missing_old_or_broken_tool() {
 }
 
 #[test]
+fn without_llvm_only_what_needs_it_fails() {
+    let scratch = Scratch::new();
+    let without = |arguments: &[&str]| Ran::of(command().args(arguments).env("SPLICE_LLVM", scratch.path("none.so")));
+    let [ptx, library, launch, recipe] = ["kernel.ptx", "mlp.fatbin", "launch.toml", "phase.toml"]
+        .map(|name| repository("recipes/mlp").join(name).display().to_string());
+    without(&["--help"]).exits(0);
+    without(&["phases", &ptx]).exits(0);
+    without(&["compare", &ptx, &ptx]).exits(0);
+    without(&["extract", &library, "-o", &scratch.path("extracted")]).exits(0);
+    let remedy = "apt-get install libllvm22";
+    without(&["doctor"]).exits(2).says("ERROR  LLVM").says("none.so").says(remedy).says("OK     lld");
+    let translate = ["translate", &ptx, "-o", &scratch.path("out.hsaco"), "--json"];
+    for arguments in [&translate[..], &["run", &launch, "--json"], &["apply", &recipe, "--json"]] {
+        let json = without(arguments).exits(2).json();
+        assert!(json["verdict"] == "error" && json["message"].as_str().unwrap().contains(remedy), "{json}");
+    }
+}
+
+#[test]
+fn the_doctor_refuses_a_wrong_llvm() {
+    let scratch = Scratch::new();
+    let library = |name: &str, code: &str| {
+        let (source, path) = (scratch.write("library.c", code), scratch.path(name));
+        let mut clang = Command::new(Tool::Clang.find().unwrap());
+        clang.arg(format!("--ld-path={}", Tool::Linker.find().unwrap().display()));
+        Ran::of(clang.args(["-shared", "-nostdlib", &source, "-o", &path])).exits(0);
+        path
+    };
+    let version = |major| format!("void LLVMGetVersion(int *a, int *b, int *c) {{ *a = {major}, *b = 1, *c = 8; }}");
+    for (path, cause) in [
+        (scratch.write("text.so", "no library"), "text.so"),
+        (library("other.so", "int other;"), "other.so is not LLVM 22"),
+        (library("old.so", &version(21)), "old.so is LLVM 21.1.8, not 22"),
+        (library("bare.so", &version(22)), "without the AMDGPU target"),
+    ] {
+        doctor("SPLICE_LLVM", &path).exits(2).says("ERROR  LLVM").says(cause);
+    }
+}
+
+#[test]
 fn a_tool_may_be_named_by_a_relative_path() {
     let scratch = Scratch::new();
     symlink(Tool::Linker.find().unwrap(), scratch.path("ld.lld")).unwrap();

@@ -40,7 +40,7 @@ fn key(module: &Module, options: &Options) -> Result<Key> {
         dump: _,
     } = options;
     let linker = Tool::Linker.find()?.metadata().map(|file| (file.len(), file.modified().ok())).ok();
-    let tools = (crate::llvm_version(), linker);
+    let tools = (splice_llvm::version()?, linker);
     let blocks: BTreeSet<_> = blocks.iter().collect();
     // The line tables name the path.
     let choices = format!(

@@ -15,7 +15,7 @@ const STACK_BYTES: usize = 256 << 20;
 
 pub(crate) fn build(module: &Module, options: &Options) -> Result<Translation> {
     let linker = Tool::Linker.find()?;
-    let data = Unit::new(options.arch);
+    let data = Unit::new(options.arch)?;
     native::link(&data, &options.native)?;
     let chosen = choose(module, native::kernels(&data), options)?;
     obstacles::refuse_data(module)?;

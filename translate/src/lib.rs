@@ -20,7 +20,6 @@ mod analysis;
 mod cached;
 mod code_object;
 mod compute;
-mod llvm;
 mod lower;
 mod native;
 mod obstacles;
@@ -37,6 +36,7 @@ pub use splice_warp::Numerics;
 pub use survey::Program;
 
 use splice_arch::LaneMap;
+use splice_llvm as llvm;
 use splice_ptx::Module;
 use splice_support::{Error, Result};
 
@@ -87,12 +87,6 @@ pub fn obstacles(module: &Module, options: &Options) -> Vec<Obstacle> {
     let is_chosen = options.chooser();
     let kernels: Vec<_> = module.kernels().filter(|&id| is_chosen(&module[id].name)).collect();
     obstacles::list(&Program::new(module), &kernels, options.arch)
-}
-
-/// The version of the LLVM that is loaded, such as `22.1.0`.
-pub fn llvm_version() -> String {
-    let (major, minor, patch) = inkwell::support::get_llvm_version();
-    format!("{major}.{minor}.{patch}")
 }
 
 /// Links [`Options::native`] into one bitcode file with no `ptx.*` or `splice.*` call left, under the identity lane

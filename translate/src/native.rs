@@ -1,7 +1,7 @@
 //! Native bitcode: linking it in, and cutting it down to what one object needs.
 
 use crate::Bitcode;
-use crate::llvm::{Linkage, Memory, Ty, Unit, Value};
+use splice_llvm::{Linkage, Memory, Ty, Unit, Value};
 use splice_support::{Error, Place, Result, Source};
 use std::path::Path;
 

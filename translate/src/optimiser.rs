@@ -1,9 +1,9 @@
 //! LLVM's optimiser, and the order of our rewrites round it. None of them changes a result.
 
 use crate::Options;
-use crate::llvm::Unit;
 use crate::passes::{self, Blocks};
 use splice_arch::Arch;
+use splice_llvm::Unit;
 
 /// LLVM's search for scalars to pack into vectors takes time that grows with the square of a function's length.
 const MOST_VECTORISED: usize = 10_000;

@@ -1,11 +1,11 @@
 //! The steps from one kernel's PTX to its object file.
 
-use crate::llvm::{I32, Linkage, Memory, Unit, Value};
 use crate::lower::{self, Lowering};
 use crate::passes::Blocks;
 use crate::survey::{Program, Survey};
 use crate::{Kernel, Options, Step, native, obstacles, optimiser, passes};
 use splice_arch::LaneMap;
+use splice_llvm::{I32, Linkage, Memory, Unit, Value};
 use splice_ptx::FuncId;
 use splice_support::{Error, Result};
 
@@ -20,7 +20,7 @@ pub(crate) struct Compiled {
 
 /// Compiles a kernel of the PTX, or with no `id` one of the native code.
 pub(crate) fn compile(program: &Program<'_>, name: &str, id: Option<FuncId>, options: &Options) -> Result<Compiled> {
-    let unit = Unit::new(options.arch);
+    let unit = Unit::new(options.arch)?;
     let failed = |cause: String| {
         let message = format!("cannot compile `{name}` for {}: {cause}", options.arch);
         id.map_or_else(|| Error::new(&message), |id| program.module.error(program.module[id].span, &message))
@@ -48,7 +48,7 @@ pub(crate) fn compile(program: &Program<'_>, name: &str, id: Option<FuncId>, opt
     blocks.map_or(Ok(()), |blocks| optimiser::prepare(&unit, blocks, options, has_matrices)).map_err(failed)?;
     let calls_native = id.is_none() || survey.calls.functions.iter().any(|&it| program.module[it].body.is_none());
     let choices = warp_options(&launched, &survey, calls_native, options);
-    let lowered = unit.with_module(|module| splice_warp::lower(module, &choices)).map_err(failed)?;
+    let lowered = splice_warp::lower(&unit, &choices).map_err(failed)?;
     finish("warps");
     passes::pack_fp8(&unit);
     unit.verify().map_err(failed)?;
@@ -111,7 +111,7 @@ fn lower_and_link(
 /// Gives every function the same target and float mode, without which LLVM would not inline it.
 pub(crate) fn set_target(unit: &Unit, options: &Options, flushing: bool) {
     unit.default_flag("amdhsa_code_object_version", 500);
-    for function in unit.functions().into_iter().filter(|it| !it.is_declaration()) {
+    for function in unit.definitions() {
         function.set_attribute("target-cpu", options.arch.name());
         function.set_attribute("target-features", options.arch.facts().features);
         function.set_attribute("uniform-work-group-size", "true");
@@ -120,7 +120,7 @@ pub(crate) fn set_target(unit: &Unit, options: &Options, flushing: bool) {
             function.set_attribute("denormal-fp-math-f32", "preserve-sign,preserve-sign");
         }
     }
-    unit.with_module(|module| module.get_functions().for_each(splice_warp::annotate));
+    unit.functions().into_iter().for_each(splice_warp::annotate);
 }
 
 /// The shape of every block that a kernel will run in; empty if they are not known.

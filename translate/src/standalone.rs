@@ -10,7 +10,7 @@ use splice_support::{Error, Result, Source};
 
 pub(crate) fn bitcode(exports: &[&str], options: &Options) -> Result<Vec<u8>> {
     let failed = |cause: String| Error::new(format!("{}: {cause}", native::names(&options.native)));
-    let mut unit = Unit::new(options.arch);
+    let mut unit = Unit::new(options.arch)?;
     native::link(&unit, &options.native)?;
     let is_defined = |name: &&&str| unit.function(name).is_some_and(|it| !it.is_declaration());
     Error::collect(
@@ -32,7 +32,7 @@ pub(crate) fn bitcode(exports: &[&str], options: &Options) -> Result<Vec<u8>> {
         independent_warps: false,
         block: None,
     };
-    unit.with_module(|module| splice_warp::lower(module, &choices)).map_err(failed)?;
+    splice_warp::lower(&unit, &choices).map_err(failed)?;
     passes::pack_fp8(&unit);
     // This pipeline draws no conclusions about the kernel, which ZLUDA adds later.
     unit.verify().and_then(|()| unit.run("lto-pre-link<O3>")).map_err(failed)?;

@@ -1,7 +1,7 @@
 //! The `splice.*` functions, by name.
 
-use crate::ir::{Builder, Function, Type, Unit, Value};
 use crate::matrix::Form;
+use splice_llvm::{I1, I32, Linkage, Memory, Ty, Unit, Value};
 
 const PREFIX: &str = "splice.";
 
@@ -86,63 +86,68 @@ impl Operation {
         }
     }
 
-    fn signature(self, unit: Unit) -> (Type, Vec<Type>) {
-        let (word, shared) = (unit.integer(32), unit.pointer(3));
+    fn signature(self) -> (Ty, Vec<Ty>) {
+        let (word, shared) = (I32, Ty::Pointer(Memory::LDS));
         match self {
             Self::Lane | Self::Thread(_) | Self::BlockSize(_) => (word, vec![]),
             Self::Shuffle | Self::Reduce(_) => (word, vec![word; 2]),
-            Self::Ballot => (word, vec![unit.integer(1)]),
-            Self::Exchange(_) => (word.vector(2), vec![word; 2]),
+            Self::Ballot => (word, vec![I1]),
+            Self::Exchange(_) => (word.times(2), vec![word; 2]),
             Self::Transpose => (word, vec![word]),
-            Self::Load(matrices) if matrices.count == 1 => (word, vec![shared]),
-            Self::Load(matrices) => (word.vector(matrices.count), vec![shared]),
-            Self::Store(matrices) => (unit.void(), [vec![shared], vec![word; matrices.count]].concat()),
-            Self::Multiply(form) => (word.vector(form.d_words()), vec![word; form.operand_words().iter().sum()]),
+            Self::Load(matrices) => (word.times(matrices.count as u32), vec![shared]),
+            Self::Store(matrices) => (Ty::Void, [vec![shared], vec![word; matrices.count]].concat()),
+            Self::Multiply(form) => (word.times(form.d_words() as u32), vec![word; form.operand_words().iter().sum()]),
         }
     }
 }
 
-pub(crate) fn operation(instruction: Value) -> Option<Operation> {
-    Operation::named(&instruction.callee().filter(|callee| !callee.is_defined())?.name())
+pub(crate) fn operation(instruction: Value<'_>) -> Option<Operation> {
+    Operation::named(&instruction.callee().filter(|it| it.has_prefix(PREFIX) && it.is_declaration())?.name())
 }
 
-pub(crate) fn annotate(function: Function) {
+pub(crate) fn annotate(function: Value<'_>) {
     if let Some(operation) = Operation::named(&function.name()) {
         // Clang calls every declaration convergent, which would pin the lane's number to its place.
-        function.remove_attribute("convergent");
-        function.add_attributes(&["nounwind", "willreturn", "nocallback", "nofree"]);
-        function.add_attributes(operation.attributes());
+        function.clear_attribute("convergent");
+        function.set_flags(&["nounwind", "willreturn", "nocallback", "nofree"]);
+        function.set_flags(operation.attributes());
     }
 }
 
 /// Calls the operation that `splice.NAME` names.
-pub(crate) fn call(builder: &Builder, name: &str, arguments: &[Value]) -> Value {
+pub(crate) fn call<'u>(ir: &'u Unit, name: &str, arguments: &[Value<'u>]) -> Value<'u> {
     let name = format!("{PREFIX}{name}");
-    let (result, parameters) = Operation::named(&name).expect("an operation of ours").signature(builder.unit);
-    let function = builder.unit.declare(&name, result, &parameters);
+    let (result, parameters) = Operation::named(&name).expect("an operation of ours").signature();
+    let function = ir.function(&name).unwrap_or_else(|| ir.add_function(&name, result, &parameters));
     annotate(function);
-    builder.call(function, arguments)
+    function.call(arguments)
+}
+
+/// Makes a function of ours private to the module, and to be inlined into every caller.
+pub(crate) fn make_inline(function: Value<'_>) {
+    function.set_linkage(Linkage::Internal);
+    function.set_flags(&["alwaysinline", "convergent", "nounwind"]);
 }
 
 /// Every call of an operation in a function, in order.
-pub(crate) fn calls_in(function: Function) -> Vec<(Value, Operation)> {
+pub(crate) fn calls_in(function: Value<'_>) -> Vec<(Value<'_>, Operation)> {
     function.instructions().into_iter().filter_map(|call| Some((call, operation(call)?))).collect()
 }
 
 /// The operations that a module uses, with their functions. Native code declares them by hand, so check them.
-pub(crate) fn used(unit: Unit) -> Result<Vec<(Function, Operation)>, String> {
+pub(crate) fn used(ir: &Unit) -> Result<Vec<(Value<'_>, Operation)>, String> {
     let mut used = Vec::new();
-    for function in unit.functions() {
-        let (name, uses) = (function.name(), function.uses());
-        if !name.starts_with(PREFIX) || function.is_defined() || uses.is_empty() {
+    for function in ir.functions() {
+        let (name, uses) = (function.name(), function.users());
+        if !name.starts_with(PREFIX) || !function.is_declaration() || uses.is_empty() {
             continue;
         }
         let operation = Operation::named(&name).ok_or_else(|| format!("there is no warp operation `{name}`"))?;
-        let (result, parameters) = operation.signature(unit);
+        let (result, parameters) = operation.signature();
         let fits = |call: &Value| {
             call.callee() == Some(function)
                 && call.ty() == result
-                && call.operands().map(Value::ty).eq(parameters.iter().copied())
+                && call.operands().into_iter().map(Value::ty).eq(parameters.iter().copied())
         };
         if !uses.iter().all(fits) {
             return Err(format!(

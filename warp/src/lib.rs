@@ -25,15 +25,17 @@
 //! A shuffle whose lane is a function of `splice.lane()` alone, however written, becomes a lane permute.
 //!
 //! ```
-//! use inkwell::context::Context;
 //! use splice_arch::{Arch, LaneMap};
+//! use splice_llvm::{I32, Unit};
 //! use splice_warp::{Numerics, Options};
 //!
-//! let context = Context::create();
-//! let module = context.create_module("example");
-//! let lane = module.add_function("splice.lane", context.i32_type().fn_type(&[], false), None);
+//! let unit = Unit::new(Arch::Gfx1201).unwrap();
+//! let lane = unit.add_function("splice.lane", I32, &[]);
 //! splice_warp::annotate(lane);
-//! // ... build a kernel that calls it ...
+//! let function = unit.add_function("neighbour", I32, &[]);
+//! unit.enter(unit.add_block(function));
+//! unit.ret(Some(lane.call(&[]) ^ 1));
+//!
 //! let options = Options {
 //!     arch: Arch::Gfx1201,
 //!     lanes: None,
@@ -42,13 +44,15 @@
 //!     independent_warps: false,
 //!     block: None,
 //! };
-//! assert_eq!(splice_warp::lower(&module, &options)?.lanes, LaneMap::IDENTITY);
+//! assert_eq!(splice_warp::lower(&unit, &options)?.lanes, LaneMap::IDENTITY);
+//! assert!(lane.users().is_empty() && unit.text().contains("mbcnt"));
 //! # Ok::<(), String>(())
 //! ```
 
+#![allow(clippy::mutable_key_type, reason = "a value is hashed by its address in LLVM")]
+
 mod analysis;
 mod dialect;
-mod ir;
 mod lanes;
 mod matrix;
 mod pipeline;
@@ -56,9 +60,8 @@ mod rewrite;
 mod route;
 mod wave;
 
-use inkwell::module::Module;
-use inkwell::values::FunctionValue;
 use splice_arch::{Arch, LaneMap};
+use splice_llvm::{Unit, Value};
 
 /// How a chain of `mma` with f16 accumulators rounds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -96,12 +99,12 @@ pub struct Lowered {
 
 /// Gives a declared `splice.*` function the attributes that keep LLVM from moving its calls wrongly.
 /// Call it on each declaration before any optimisation; other functions are left alone.
-pub fn annotate(function: FunctionValue<'_>) {
-    dialect::annotate(ir::Function::of(function));
+pub fn annotate(function: Value<'_>) {
+    dialect::annotate(function);
 }
 
 /// Replaces every `splice.*` call in a module that holds one kernel and the functions it calls.
 /// It inlines and promotes variables first; the caller optimises afterwards.
-pub fn lower(module: &Module<'_>, options: &Options) -> Result<Lowered, String> {
-    pipeline::run(ir::Unit::of(module), options)
+pub fn lower(unit: &Unit, options: &Options) -> Result<Lowered, String> {
+    pipeline::run(unit, options)
 }

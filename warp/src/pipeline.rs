@@ -2,39 +2,39 @@
 
 use crate::analysis::{Convergence, Flow, Scope};
 use crate::dialect::{self, Operation};
-use crate::ir::{Block, Builder, Function, Unit, Value};
 use crate::route::Gathers;
 use crate::wave::{Packing, Wave};
 use crate::{Lowered, Options, lanes, matrix, rewrite};
 use rustc_hash::FxHashSet;
 use splice_arch::LaneMap;
+use splice_llvm::{Block, Unit, Value};
 
 /// What the steps share. After [`prepare`], none changes the control flow until all gathers are gone.
-pub(crate) struct Lowering {
-    pub(crate) builder: Builder,
+pub(crate) struct Lowering<'u> {
+    pub(crate) ir: &'u Unit,
     pub(crate) wave: Wave,
     pub(crate) options: Options,
-    pub(crate) gathers: Gathers,
+    pub(crate) gathers: Gathers<'u>,
     /// The blocks that hold, or held, an operation of the whole warp.
-    aligned: FxHashSet<Block>,
+    aligned: FxHashSet<Block<'u>>,
     scope: Scope,
 }
 
-impl Lowering {
-    pub(crate) fn analyse(&self, function: Function) -> (Flow, Convergence) {
+impl<'u> Lowering<'u> {
+    pub(crate) fn analyse(&self, function: Value<'u>) -> (Flow<'u>, Convergence<'u>) {
         let flow = Flow::new(function);
         let convergence = Convergence::new(&flow, &self.wave, self.scope, &self.aligned);
         (flow, convergence)
     }
 
-    fn each(&mut self, functions: &[Function], step: fn(&mut Self, Function)) {
+    fn each(&mut self, functions: &[Value<'u>], step: fn(&mut Self, Value<'u>)) {
         functions.iter().for_each(|&function| step(self, function));
     }
 }
 
-pub(crate) fn run(unit: Unit, options: &Options) -> Result<Lowered, String> {
-    let mut lowering = prepare(unit, options)?;
-    let all = unit.definitions();
+pub(crate) fn run(ir: &Unit, options: &Options) -> Result<Lowered, String> {
+    let mut lowering = prepare(ir, options)?;
+    let all = ir.definitions();
     let mut with_matrices = all.clone();
     with_matrices.retain(|function| function.blocks().iter().any(|block| lowering.aligned.contains(block)));
 
@@ -42,10 +42,10 @@ pub(crate) fn run(unit: Unit, options: &Options) -> Result<Lowered, String> {
     lowering.each(&with_matrices, matrix::expand_moves);
     lowering.each(&with_matrices, matrix::multiply);
     if options.rewrites && !with_matrices.is_empty() {
-        unit.run("function(early-cse)")?;
+        ir.run_untuned("function(early-cse)")?;
         lowering.each(&with_matrices, rewrite::compose);
         lowering.each(&with_matrices, rewrite::choose_layouts);
-        unit.run("function(early-cse)")?;
+        ir.run_untuned("function(early-cse)")?;
         lowering.each(&with_matrices, rewrite::compose);
         lowering.each(&with_matrices, rewrite::carry_through_phis);
         lowering.each(&with_matrices, rewrite::fold_into_loads);
@@ -63,53 +63,52 @@ pub(crate) fn run(unit: Unit, options: &Options) -> Result<Lowered, String> {
 }
 
 /// Brings the module into plain SSA form, and decides how its lanes and warps are placed.
-fn prepare(unit: Unit, options: &Options) -> Result<Lowering, String> {
-    let builder = Builder::new(unit);
-    for (function, operation) in dialect::used(unit)? {
+fn prepare<'u>(ir: &'u Unit, options: &Options) -> Result<Lowering<'u>, String> {
+    for (function, operation) in dialect::used(ir)? {
         match operation {
-            Operation::Reduce(reduction) => lanes::define_reduction(&builder, function, reduction),
+            Operation::Reduce(reduction) => lanes::define_reduction(function, reduction),
             _ if operation.is_aligned() => inline_callers(function),
             _ => {}
         }
     }
-    unit.run("always-inline,function(sroa,early-cse,simplifycfg)")?;
+    ir.run_untuned("always-inline,function(sroa,early-cse,simplifycfg)")?;
 
     let calls = |wanted: fn(Operation) -> bool| -> Result<Vec<Value>, String> {
-        let functions = dialect::used(unit)?.into_iter().filter(|(_, operation)| wanted(*operation));
-        Ok(functions.flat_map(|(function, _)| function.uses()).collect())
+        let functions = dialect::used(ir)?.into_iter().filter(|(_, operation)| wanted(*operation));
+        Ok(functions.flat_map(|(function, _)| function.users()).collect())
     };
     if !calls(Operation::is_aligned)?.is_empty() {
         // A gather on an edge needs a block of its own.
-        unit.run("function(early-cse,break-crit-edges)")?;
+        ir.run_untuned("function(early-cse,break-crit-edges)")?;
     } else if options.rewrites && !calls(|operation| operation == Operation::Shuffle)?.is_empty() {
         // The distances in a loop over `warpSize` are constants once it is unrolled.
-        unit.run("function(loop(loop-unroll-full),early-cse,simplifycfg)")?;
+        ir.run_untuned("function(loop(loop-unroll-full),early-cse,simplifycfg)")?;
     }
     let products = calls(|operation| matches!(operation, Operation::Multiply(_)))?;
     let aligned = calls(Operation::is_aligned)?.into_iter().filter_map(Value::block).collect();
     let wave = place_warps(options, &products)?;
     if wave.lanes != LaneMap::IDENTITY || wave.packing == Packing::Mirrored {
-        lanes::adopt_thread_ids(&builder);
+        lanes::adopt_thread_ids(ir);
     }
     let scope = if wave.packing == Packing::Double && !products.is_empty() { Scope::Wave } else { Scope::Warp };
-    Ok(Lowering { builder, wave, options: *options, gathers: Gathers::default(), aligned, scope })
+    Ok(Lowering { ir, wave, options: *options, gathers: Gathers::default(), aligned, scope })
 }
 
 /// Layouts are carried within one function, so whatever reaches a fragment operation joins its callers.
-fn inline_callers(operation: Function) {
+fn inline_callers(operation: Value<'_>) {
     let mut pending = vec![operation];
     let mut seen = FxHashSet::default();
     while let Some(callee) = pending.pop() {
-        for caller in callee.uses().into_iter().filter_map(Value::block).map(Block::function) {
-            if !caller.is_kernel() && caller.attribute("noinline").is_none() && seen.insert(caller) {
-                caller.add_attributes(&["alwaysinline"]);
+        for caller in callee.users().into_iter().filter_map(Value::block).map(Block::function) {
+            if !caller.is_kernel() && !caller.has_flag("noinline") && seen.insert(caller) {
+                caller.set_flag("alwaysinline");
                 pending.push(caller);
             }
         }
     }
 }
 
-fn place_warps(options: &Options, products: &[Value]) -> Result<Wave, String> {
+fn place_warps(options: &Options, products: &[Value<'_>]) -> Result<Wave, String> {
     const MOST_MIRRORED: u32 = 512;
     let threads = options.block.map(|block| block.iter().fold(1u32, |all, &side| all.saturating_mul(side)));
     let permute = !products.is_empty() && options.rewrites && threads.is_none_or(|threads| threads % 32 == 0);
@@ -123,7 +122,7 @@ fn place_warps(options: &Options, products: &[Value]) -> Result<Wave, String> {
     }
     let rows_are_waves = rows_are_warps && options.block.is_some_and(|[x, ..]| x % 64 == 0);
     let paired = Wave { packing: Packing::Double, whole_warps: true, rows_are_waves, whole_waves: true, ..wave };
-    let in_step = |function: Function| {
+    let in_step = |function: Value| {
         let convergence = Convergence::new(&Flow::new(function), &paired, Scope::Wave, &FxHashSet::default());
         let mut blocks = products.iter().filter_map(|product| product.block());
         blocks.all(|block| block.function() != function || convergence.is_full(block))

@@ -7,7 +7,7 @@ use splice_arch::{Arch, LaneMap};
 use splice_device::{Code, DeviceId, DeviceKind, LaunchFile, RunOptions};
 use splice_ptx::Module;
 use splice_support::{Cache, Error, Outputs, Progress, Result, Source, Tool};
-use splice_translate::{llvm_version, translate};
+use splice_translate::translate;
 
 /// Check LLVM, clang, lld and the GPU runtimes, and say what to install
 ///
@@ -36,7 +36,7 @@ pub fn run(_: Arguments, console: &Console) -> Result<Status> {
         Check { name, required, finding: examine() }
     };
     let checks = [
-        check("LLVM", true, &|| Ok(format!("version {}", llvm_version()))),
+        check("LLVM", true, &|| Ok(format!("version {}", splice_llvm::version()?))),
         check("clang", true, &|| tool(Tool::Clang, compile_hip)),
         check("lld", true, &|| tool(Tool::Linker, link_and_run)),
         check("HIP", false, &|| runtime(DeviceKind::Hip)),
@@ -82,6 +82,10 @@ impl Check {
 
 fn tool(tool: Tool, trial: fn(Arch) -> Result<()>) -> Result<String> {
     let found = format!("{} ({})", tool.version()?, tool.find()?.display());
+    // The trials need LLVM's library too, and its absence is not the tool's fault.
+    if splice_llvm::version().is_err() {
+        return Ok(format!("{found}, not tried without LLVM"));
+    }
     trial(Arch::default()).map_err(|error| tool.fault(format!("{found} does not work: {error}")))?;
     Ok(found)
 }

@@ -2,24 +2,17 @@
 
 use super::Glue;
 use crate::signature::Kind;
-use inkwell::context::Context;
-use inkwell::memory_buffer::MemoryBuffer;
-use inkwell::module::Module;
+use splice_arch::Arch;
+use splice_llvm::Unit;
 use splice_support::{Error, Result};
 use std::fmt::Write;
 
-/// The bitcode of the thunks, for the same target as `compiled`.
-pub(crate) fn thunks(glue: &[Glue], compiled: &[u8]) -> Result<Vec<u8>> {
-    let fault =
-        |cause: inkwell::support::LLVMString| Error::new(format!("cannot build the glue: {}", cause.to_string()));
-    let buffer = |bytes: &[u8]| MemoryBuffer::create_from_memory_range_copy(bytes, "glue");
-    let context = Context::create();
-    let like = Module::parse_bitcode_from_buffer(&buffer(compiled), &context).map_err(fault)?;
-    let mut text = format!("target datalayout = \"{}\"\n", like.get_data_layout().as_str().to_string_lossy());
-    text.extend(glue.iter().map(thunk));
-    let module = context.create_module_from_ir(buffer(text.as_bytes())).map_err(fault)?;
-    module.set_triple(&like.get_triple());
-    Ok(module.write_bitcode_to_memory().as_slice().to_vec())
+/// The bitcode of the thunks.
+pub(crate) fn thunks(glue: &[Glue], arch: Arch) -> Result<Vec<u8>> {
+    let mut unit = Unit::new(arch)?;
+    unit.rewrite(|header| header + &glue.iter().map(thunk).collect::<String>())
+        .map_err(|cause| Error::new(format!("cannot build the glue: {cause}")))?;
+    Ok(unit.bitcode())
 }
 
 fn words(bytes: u64) -> String {

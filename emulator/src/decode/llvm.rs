@@ -1,80 +1,29 @@
-//! LLVM's disassembler.
-
-#![allow(unsafe_code)]
+//! LLVM's disassembler, set up for a target and kept from the encodings that crash it.
 
 use super::Target;
-use llvm_sys::disassembler::{
-    LLVMCreateDisasmCPUFeatures, LLVMDisasmContextRef, LLVMDisasmDispose, LLVMDisasmInstruction,
-};
-use std::ffi::{CStr, CString};
-use std::sync::Once;
-
-unsafe extern "C" {
-    fn LLVMInitializeAMDGPUTargetInfo();
-    fn LLVMInitializeAMDGPUTargetMC();
-    fn LLVMInitializeAMDGPUDisassembler();
-}
+use splice_support::Result;
 
 pub(super) struct Disassembler {
-    context: LLVMDisasmContextRef,
+    llvm: splice_llvm::Disassembler,
     generation: u8,
-    text: [u8; 512],
 }
 
 impl Disassembler {
-    pub fn new(target: Target) -> Option<Self> {
-        static REGISTER: Once = Once::new();
-        // SAFETY: these take nothing, and registering a target twice does no harm.
-        REGISTER.call_once(|| unsafe {
-            LLVMInitializeAMDGPUTargetInfo();
-            LLVMInitializeAMDGPUTargetMC();
-            LLVMInitializeAMDGPUDisassembler();
-        });
+    pub fn new(target: Target) -> Result<Self> {
         // Without true16, LLVM shows the high half of a register as a register above 127.
         let features = match (target.generation >= 11, target.wave64) {
-            (true, false) => c"+real-true16,+wavefrontsize32",
-            (true, true) => c"+real-true16,+wavefrontsize64",
-            (false, _) => c"",
+            (true, false) => "+real-true16,+wavefrontsize32",
+            (true, true) => "+real-true16,+wavefrontsize64",
+            (false, _) => "",
         };
-        let (triple, processor) = (c"amdgcn-amd-amdhsa", CString::new(target.arch.name()).ok()?);
-        // SAFETY: the strings end in NUL and outlive the call, the processor is one that LLVM knows (another would
-        // end the process), and the callbacks may be absent.
-        let context = unsafe {
-            LLVMCreateDisasmCPUFeatures(
-                triple.as_ptr(),
-                processor.as_ptr(),
-                features.as_ptr(),
-                std::ptr::null_mut(),
-                0,
-                None,
-                None,
-            )
-        };
-        (!context.is_null()).then(|| Self { context, generation: target.generation, text: [0; 512] })
+        Ok(Self { llvm: splice_llvm::Disassembler::new(target.arch, features)?, generation: target.generation })
     }
 
     /// The size and the text of the instruction that `code` begins with.
     pub fn instruction(&mut self, code: &[u8]) -> Option<(usize, &str)> {
-        // LLVM 22 crashes if it runs out of bytes where it expects a literal.
-        let mut words = [0u32; 8];
+        let mut words = [0u32; 2];
         bytemuck::cast_slice_mut(&mut words).iter_mut().zip(code).for_each(|(into, &byte): (&mut u8, _)| *into = byte);
-        if crashes_llvm(self.generation, words[0], words[1]) {
-            return None;
-        }
-        let (text, capacity) = (self.text.as_mut_ptr().cast(), self.text.len());
-        // SAFETY: the context is live, LLVM stays within `words`, and it writes at most `capacity` bytes of text.
-        let size = unsafe {
-            LLVMDisasmInstruction(
-                self.context,
-                words.as_mut_ptr().cast(),
-                size_of_val(&words) as u64,
-                0,
-                text,
-                capacity,
-            )
-        };
-        let text = CStr::from_bytes_until_nul(&self.text).ok()?.to_str().ok()?;
-        (1..=code.len()).contains(&size).then(|| (size, text.trim()))
+        if crashes_llvm(self.generation, words[0], words[1]) { None } else { self.llvm.instruction(code) }
     }
 }
 
@@ -105,12 +54,5 @@ fn crashes_llvm(generation: u8, first: u32, second: u32) -> bool {
         // MUBUF and MTBUF.
         0x38 | 0x3a => field(second, 24, 8) == LITERAL,
         _ => false,
-    }
-}
-
-impl Drop for Disassembler {
-    fn drop(&mut self) {
-        // SAFETY: the context is live, and nothing uses it after this.
-        unsafe { LLVMDisasmDispose(self.context) }
     }
 }

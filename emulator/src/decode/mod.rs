@@ -24,7 +24,7 @@ use crate::{Class, CodeObject};
 use builder::Builder;
 use llvm::Disassembler;
 use splice_arch::{Arch, MatrixUnit};
-use splice_support::{Error, Result};
+use splice_support::Result;
 use syntax::Syntax;
 
 /// The error says what the emulator lacks, to end the sentence "the emulator does not have ...".
@@ -66,10 +66,6 @@ impl Target {
     pub fn fixed_mode(self) -> u32 {
         if self.generation >= 12 { Mode::DX10_CLAMP | Mode::IEEE } else { 0 }
     }
-
-    fn disassembler(self) -> Result<Disassembler> {
-        Disassembler::new(self).ok_or_else(|| Error::new(format!("LLVM has no disassembler for {}", self.arch)))
-    }
 }
 
 fn class(name: &str) -> Class {
@@ -87,7 +83,7 @@ fn class(name: &str) -> Class {
 
 /// Decodes every function of a code object, or all of its code if it names none.
 pub(crate) fn program(object: &CodeObject, target: Target, host: Host) -> Result<Program> {
-    let (mut builder, mut disassembler) = (Builder::new(target, host), target.disassembler()?);
+    let (mut builder, mut disassembler) = (Builder::new(target, host), Disassembler::new(target)?);
     let mut segments: Vec<_> = object.code().collect();
     segments.sort_by_key(|&(start, _)| start);
     let mut done = 0;
@@ -118,7 +114,7 @@ pub(crate) fn program(object: &CodeObject, target: Target, host: Host) -> Result
 /// Decodes code that is in no object.
 pub(crate) fn loose(code: &[u8], target: Target) -> Result<Program> {
     let mut builder = Builder::new(target, Host::PORTABLE);
-    builder.stretch(&mut target.disassembler()?, 0, code);
+    builder.stretch(&mut Disassembler::new(target)?, 0, code);
     Ok(builder.finish())
 }
 

@@ -72,9 +72,9 @@ fn the_list_has_the_hash_of_the_original_and_keeps_other_kernels() {
 fn bitcode_is_in_zludas_convention_and_runs() {
     let mlp = Mlp::new();
     export(&mlp, "several.toml", "bitcode").exits(0);
-    let context = inkwell::context::Context::create();
-    let bitcode = inkwell::module::Module::parse_bitcode_from_path(mlp.path("native/mlp.bc"), &context).unwrap();
-    let text = bitcode.print_to_string().to_string();
+    let unit = splice_llvm::Unit::new(splice_arch::Arch::Gfx1201).unwrap();
+    unit.link(&std::fs::read(mlp.path("native/mlp.bc")).unwrap()).unwrap();
+    let text = unit.text();
     let (hidden, output_layer) = ("[8 x i32] @splice_1_hidden([9 x i32] ", "[4 x i32] @splice_2_output([9 x i32] ");
     let defined: Vec<_> =
         text.lines().filter(|line| line.starts_with("define") && !line.contains("internal")).collect();

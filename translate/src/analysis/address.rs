@@ -100,13 +100,3 @@ impl<'u> Address<'u> {
         terms.reduce(|sum, term| sum + term).unwrap_or(self.base.unit.zero(I32))
     }
 }
-
-impl Value<'_> {
-    fn scaled(self, factor: i64) -> Self {
-        match factor {
-            1 => self,
-            2.. if factor.count_ones() == 1 => self << factor.trailing_zeros(),
-            _ => self * factor,
-        }
-    }
-}

@@ -13,13 +13,13 @@ pub(crate) struct Guard<'u> {
 
 impl<'u> Guard<'u> {
     pub fn all_in(function: Value<'u>) -> Vec<Self> {
-        function.blocks().into_iter().filter_map(|block| Self::at(function.unit.terminator(block))).collect()
+        function.blocks().into_iter().filter_map(Self::at).collect()
     }
 
-    fn at(branch: Value<'u>) -> Option<Self> {
-        let (unit, [yes, no]) = (branch.unit, <[_; 2]>::try_from(branch.successors()).ok()?);
+    fn at(block: Block<'u>) -> Option<Self> {
+        let (branch, [yes, no]) = (block.terminator(), <[_; 2]>::try_from(block.successors()).ok()?);
         let guards = |&(_, body, join): &(bool, Block<'u>, Block<'u>)| {
-            branch.is(LLVMBr) && unit.entrances(body) == [branch] && unit.terminator(body).successors() == [join]
+            branch.is(LLVMBr) && body.entrances() == [branch] && body.successors() == [join]
         };
         let (entered_if, body, join) = [(true, yes, no), (false, no, yes)].into_iter().find(guards)?;
         Some(Self { branch, entered_if, body, join })
@@ -31,7 +31,7 @@ impl<'u> Guard<'u> {
 
     /// The body without its jump.
     pub fn instructions(&self) -> Vec<Value<'u>> {
-        let mut all = self.branch.unit.instructions_of(self.body);
+        let mut all = self.body.instructions();
         all.pop();
         all
     }

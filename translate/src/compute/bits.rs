@@ -184,7 +184,7 @@ mod tests {
 
     #[test]
     fn every_truth_table_gives_itself_on_the_input_rows() {
-        let unit = Unit::new(splice_arch::Arch::default());
+        let unit = Unit::new(splice_arch::Arch::default()).unwrap();
         for table in 0..=255 {
             assert_eq!(truth_table(table, INPUT_ROWS.map(|rows| unit.int(I8, rows))).constant(), Some(table.into()));
         }

@@ -1,7 +1,7 @@
 //! Aligns shared arrays for the widest access. The back end does that too, but after LLVM has worked out which
 //! accesses are aligned, so neighbouring words would go as two, with twice the bank conflicts.
 
-use crate::llvm::{Memory, Ty, Unit};
+use splice_llvm::{Memory, Ty, Unit};
 
 const WIDEST_ACCESS: u64 = 16;
 

@@ -1,8 +1,8 @@
 //! Compiles a kernel for the blocks that it will be launched with. `%ntid` becomes a constant and `%tid` gets a range,
 //! which decides tests and trip counts and bounds offsets. The code object states what was assumed.
 
-use crate::llvm::{I32, Unit};
 use splice_arch::MOST_THREADS;
+use splice_llvm::{I32, Unit};
 
 const AXES: [&str; 3] = ["x", "y", "z"];
 
@@ -54,7 +54,7 @@ pub(crate) fn assume_block_sizes(unit: &Unit, blocks: Blocks) {
 pub(crate) fn assume_work_items(unit: &Unit, kernel: &str, blocks: Blocks) {
     for (axis, size) in AXES.into_iter().zip(blocks.extent()) {
         for call in unit.function(&format!("llvm.amdgcn.workitem.id.{axis}")).iter().flat_map(|it| it.users()) {
-            if size == 1 { call.replace_uses(unit.zero(I32)) } else { call.promise_below(size.into()) }
+            if size == 1 { call.replace_uses(unit.zero(I32)) } else { _ = call.promise_below(size.into()) }
         }
     }
     let Some(kernel) = unit.function(kernel) else { return };

@@ -1,21 +1,23 @@
 //! Makes `min` and `max` one instruction each. LLVM first quiets every operand that might be a signalling NaN, which
 //! PTX treats like any other NaN.
 
-use crate::llvm::{Unit, Value};
 use splice_arch::Facts;
+use splice_llvm::{Unit, Value};
+
+const EXTREMES: [&str; 2] = ["llvm.maximumnum.", "llvm.minimumnum."];
 
 pub(crate) fn bare_extremes(unit: &Unit, facts: &Facts) {
     // A target with a mode for this runs with that turned off, and LLVM then quiets nothing.
     if !facts.ieee_mode {
-        unit.definitions().into_iter().flat_map(Value::instructions).filter(|&it| is_extreme(it)).for_each(bare);
+        unit.calls_of(&EXTREMES).into_iter().filter(|&it| is_extreme(it)).for_each(bare);
     }
 }
 
 /// With a constant, LLVM may fold two into a clamp or a median, which treat NaN otherwise.
 fn is_extreme(value: Value<'_>) -> bool {
-    (value.calls("llvm.maximumnum.") || value.calls("llvm.minimumnum."))
+    value.calls_any(&EXTREMES)
         && value.ty().total_bits() >= 32
-        && value.operands()[..2].iter().all(|it| it.is_instruction() || it.parameter_of().is_some())
+        && value.operands().iter().all(|it| it.is_instruction() || it.parameter_of().is_some())
 }
 
 /// The instruction is right for any NaN, and LLVM selects it alone once told that there is none. It must not

@@ -1,6 +1,7 @@
 //! Cuts long blocks into regions for LLVM's scheduler, whose time grows with the square of a region's length.
 
-use crate::llvm::{I32, LLVMOpcode, Unit, Value};
+use super::PRODUCTS;
+use splice_llvm::{I32, LLVMOpcode, Unit, Value};
 
 /// Long enough to hide the latency of loads, and to leave the loops of ordinary kernels whole.
 pub(super) const REGION_LENGTH: usize = 4000;
@@ -11,26 +12,22 @@ const HASTY_REGION_LENGTH: usize = 100;
 
 pub(crate) fn bound_regions(unit: &Unit, hasty: bool) {
     for block in unit.definitions().into_iter().flat_map(Value::blocks) {
-        let instructions = unit.instructions_of(block);
+        let instructions = block.instructions();
         let wanted = match instructions.len() > REGION_LENGTH {
             _ if hasty => HASTY_REGION_LENGTH,
-            true if instructions.iter().any(|&it| is_product(it)) => MATRIX_REGION_LENGTH,
+            true if instructions.iter().any(|&it| it.calls_any(&PRODUCTS)) => MATRIX_REGION_LENGTH,
             true => REGION_LENGTH,
             false => continue,
         };
         let mut length = 0;
         for instruction in instructions.into_iter().filter(|it| !it.is(LLVMOpcode::LLVMPHI)) {
             length += 1;
-            let starts_work = instruction.is(LLVMOpcode::LLVMLoad) || is_product(instruction);
-            if length >= wanted && starts_work || length >= 3 * wanted {
+            let starts_work = || instruction.is(LLVMOpcode::LLVMLoad) || instruction.calls_any(&PRODUCTS);
+            if length >= wanted && starts_work() || length >= 3 * wanted {
                 unit.enter_before(instruction);
                 unit.intrinsic("llvm.amdgcn.sched.barrier", &[], &[unit.zero(I32)]);
                 length = 0;
             }
         }
     }
-}
-
-fn is_product(instruction: Value<'_>) -> bool {
-    instruction.calls("llvm.amdgcn.wmma") || instruction.calls("llvm.amdgcn.mfma")
 }

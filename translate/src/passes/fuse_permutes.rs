@@ -1,16 +1,17 @@
 //! Keeps the instruction that reads a DPP permute beside it, where the two become one. LLVM would sink the last step
 //! of a reduction into the branch in which one lane stores the result, and the permute cannot follow.
 
+use super::DPP;
 use crate::analysis::Guard;
-use crate::llvm::LLVMOpcode::*;
-use crate::llvm::{Unit, Value};
+use splice_llvm::LLVMOpcode::*;
+use splice_llvm::{Unit, Value};
 
 pub(crate) fn fuse_permutes(unit: &Unit) {
     for guard in unit.definitions().into_iter().flat_map(Guard::all_in) {
         let is_outside = |value: Value<'_>| uncast(value).block() != Some(guard.body);
         let is_permute = |value: Value<'_>| {
             let source = uncast(value);
-            source.calls("llvm.amdgcn.update.dpp") && source.block() == guard.branch.block()
+            source.calls(DPP) && source.block() == guard.branch.block()
         };
         for step in guard.instructions().into_iter().filter(|&it| is_step(it)) {
             let operands = &step.operands()[..2];
@@ -25,12 +26,12 @@ pub(crate) fn fuse_permutes(unit: &Unit) {
 }
 
 fn uncast(value: Value<'_>) -> Value<'_> {
-    if value.is(LLVMBitCast) { value.operands()[0] } else { value }
+    if value.is(LLVMBitCast) { value.operand(0) } else { value }
 }
 
 fn is_step(instruction: Value<'_>) -> bool {
-    const EXTREMES: [&str; 6] = ["maximumnum", "minimumnum", "smax", "smin", "umax", "umin"];
-    let is_extreme = || EXTREMES.iter().any(|name| instruction.calls(&format!("llvm.{name}.")));
+    const EXTREMES: [&str; 6] =
+        ["llvm.maximumnum.", "llvm.minimumnum.", "llvm.smax.", "llvm.smin.", "llvm.umax.", "llvm.umin."];
     let is_operator = matches!(instruction.opcode(), Some(LLVMAdd | LLVMFAdd | LLVMFMul | LLVMAnd | LLVMOr | LLVMXor));
-    (is_operator || is_extreme()) && instruction.ty().bits() == 32 && instruction.ty().lanes() == 1
+    (is_operator || instruction.calls_any(&EXTREMES)) && instruction.ty().bits() == 32 && instruction.ty().lanes() == 1
 }

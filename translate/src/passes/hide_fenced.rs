@@ -2,28 +2,24 @@
 //! LLVM 22 puts a fence on a uniform value in a scalar register, and then fails to copy a vector unit's result there.
 //! Assembly costs registers, so a fence stays where it cannot be on such a result.
 
-use crate::llvm::LLVMOpcode::*;
-use crate::llvm::{I32, Unit, Value};
+use super::{DPP, PRODUCTS};
 use rustc_hash::FxHashSet;
+use splice_llvm::LLVMOpcode::*;
+use splice_llvm::{I32, Unit, Value};
 
 pub(crate) fn hide_fenced(unit: &Unit) {
-    let calls_of = |prefixes: &[&str]| -> Vec<_> {
-        let named = |function: &Value<'_>| prefixes.iter().any(|prefix| function.name().starts_with(prefix));
-        unit.functions().into_iter().filter(named).flat_map(|function| function.users()).collect()
-    };
-    let varying = derived_from(calls_of(&["llvm.amdgcn.wmma", "llvm.amdgcn.mfma", "llvm.amdgcn.update.dpp"]));
-    for fence in calls_of(&["llvm.arithmetic.fence"]) {
-        let value = fence.operands()[0];
+    let varying = derived_from([unit.calls_of(&PRODUCTS), unit.calls_of(&[DPP])].concat());
+    for fence in unit.calls_of(&["llvm.arithmetic.fence"]) {
+        let value = fence.operand(0);
         if varying.contains(&value) || !value.is_instruction() {
             continue;
         }
         unit.enter_before(fence);
-        let is_word = value.ty().bits() * value.ty().lanes() == 32;
-        fence.replace_uses(match value.ty().lanes() {
+        let is_word = value.ty().total_bits() == 32;
+        fence.becomes(match value.ty().lanes() {
             2 if is_word => value.view(I32).hidden('v').view(value.ty()),
             _ => value.map(|element| element.hidden('v')),
         });
-        fence.erase();
     }
 }
 

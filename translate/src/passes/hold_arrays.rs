@@ -1,9 +1,9 @@
 //! Keeps a small local array in registers although it is indexed at run time, as clang does. PTX gives a function one
 //! block of bytes for all its arrays, which LLVM would leave in scratch memory.
 
-use crate::llvm::LLVMOpcode::*;
-use crate::llvm::{I32, Ty, Unit, Value};
 use rustc_hash::FxHashSet;
+use splice_llvm::LLVMOpcode::*;
+use splice_llvm::{I32, Ty, Unit, Value};
 
 /// An index that differs between lanes costs two instructions for each word.
 const MOST_WORDS: u64 = 16;
@@ -12,7 +12,7 @@ const MOST_SHARED_WORDS: u64 = 8;
 
 pub(crate) fn hold_arrays(unit: &Unit) -> Result<(), String> {
     let frames = || {
-        let starts = unit.definitions().into_iter().flat_map(|function| unit.instructions_of(function.blocks()[0]));
+        let starts = unit.definitions().into_iter().flat_map(|function| function.entry().instructions());
         starts
             .filter_map(|it| Some((it, it.reserved_bytes().filter(|bytes| (8..=4 * MOST_WORDS).contains(bytes))? / 4)))
     };
@@ -52,7 +52,7 @@ fn indexed_accesses(frame: Value<'_>, words: u64) -> Option<Vec<Value<'_>>> {
     let stay_inside = choices.iter().all(|it| it.ty() != frame.ty() || it.is_undefined() || pointers.contains(it));
     let is_indexed =
         |it: &&Value<'_>| it.is(LLVMGetElementPtr) && it.operands()[1..].iter().any(|it| it.constant().is_none());
-    let arrays: FxHashSet<_> = pointers.iter().filter(is_indexed).map(|it| it.operands()[0]).collect();
+    let arrays: FxHashSet<_> = pointers.iter().filter(is_indexed).map(|it| it.operand(0)).collect();
     let is_small = arrays.len() <= 1 || words <= MOST_SHARED_WORDS;
     (stay_inside && is_small && arrays.len() + choices.len() > 0).then_some(accesses)
 }

@@ -1,12 +1,12 @@
 //! Keeps a DPP permute out of the instructions that have no DPP form: those with a 64-bit operand or result, which
 //! include the integer multiply-add. LLVM 22 folds it into them on RDNA, and emits bytes that are no instruction.
 
-use crate::llvm::LLVMOpcode::*;
-use crate::llvm::{Ty, Unit, Value};
+use super::DPP;
+use splice_llvm::LLVMOpcode::*;
+use splice_llvm::{Ty, Unit, Value};
 
 pub(crate) fn isolate_permutes(unit: &Unit) {
-    let instructions = unit.definitions().into_iter().flat_map(|function| function.instructions());
-    for permute in instructions.filter(|it| it.calls("llvm.amdgcn.update.dpp") || it.calls("llvm.amdgcn.mov.dpp")) {
+    for permute in unit.calls_of(&[DPP, "llvm.amdgcn.mov.dpp"]) {
         if let Some(next) = permute.next().filter(|_| reaches_wide(permute, 0)) {
             permute.hide(next);
         }
@@ -30,6 +30,6 @@ fn may_vanish(instruction: Value<'_>) -> bool {
         Some(LLVMAdd | LLVMSub | LLVMShl | LLVMAnd | LLVMOr | LLVMXor) => {
             instruction.operands().iter().any(|operand| operand.constant().is_some())
         }
-        _ => ["llvm.fabs", "llvm.canonicalize", "llvm.annotation"].iter().any(|name| instruction.calls(name)),
+        _ => instruction.calls_any(&["llvm.fabs", "llvm.canonicalize", "llvm.annotation"]),
     }
 }

@@ -3,11 +3,10 @@
 //!
 //! Compilers leave harmless undefined values in merges, selections and unused parts of words. Those stay as they are.
 
-use crate::llvm::{I32, I64, LLVMOpcode::*, Memory, Ty, Unit, Value};
+use splice_llvm::{I32, I64, LLVMOpcode::*, Memory, Ty, Unit, Value};
 
 pub(crate) fn keep_unwritten(unit: &Unit) {
-    let instructions = unit.functions().into_iter().flat_map(|function| function.instructions());
-    for instruction in instructions.filter(|&it| computes_or_publishes(it)) {
+    for instruction in unit.instructions().into_iter().filter(|&it| computes_or_publishes(it)) {
         for (index, operand) in instruction.operands().into_iter().enumerate() {
             if let (true, ty @ Ty::Int(..=64, 1)) = (operand.is_undefined(), operand.ty()) {
                 unit.enter_before(instruction);
@@ -18,9 +17,9 @@ pub(crate) fn keep_unwritten(unit: &Unit) {
     }
 }
 
-fn computes_or_publishes(instruction: Value) -> bool {
+fn computes_or_publishes(instruction: Value<'_>) -> bool {
     match instruction.opcode() {
-        Some(LLVMStore) => instruction.operands()[1].ty() == Ty::Pointer(Memory::GLOBAL),
+        Some(LLVMStore) => instruction.operand(1).ty() == Ty::Pointer(Memory::GLOBAL),
         Some(LLVMAdd | LLVMSub | LLVMMul | LLVMXor | LLVMICmp | LLVMSExt | LLVMBitCast | LLVMIntToPtr | LLVMBr) => true,
         _ => false,
     }

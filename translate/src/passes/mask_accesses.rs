@@ -4,10 +4,10 @@
 //! touches no memory and loads zero, so the guard only has to choose the offset.
 
 use crate::analysis::{Address, Guard, Knowledge, is_free};
-use crate::llvm::LLVMOpcode::*;
-use crate::llvm::{I16, I32, I64, Memory, Ty, Unit, Value};
 use rustc_hash::FxHashMap;
 use splice_arch::Facts;
+use splice_llvm::LLVMOpcode::*;
+use splice_llvm::{I16, I32, I64, Memory, Ty, Unit, Value};
 
 const BUFFER_BYTES: u32 = 0x7fff_fffe;
 const OUT_OF_BOUNDS: u32 = 0x8000_0000;
@@ -91,9 +91,9 @@ fn mask<'u>(facts: &Facts, access: Value<'u>, guard: &Guard<'u>, address: Addres
     };
 
     unit.enter_before(guard.branch);
-    for phi in unit.phis_of(guard.join) {
-        let edges = [unit.terminator(guard.body), guard.branch].map(|from| phi.edge_from(from));
-        let [inside, outside] = edges.map(|edge| phi.operands()[edge]);
+    for phi in guard.join.phis() {
+        let edges = [guard.body, unit.current_block()].map(|from| phi.edge_from(from));
+        let [inside, outside] = edges.map(|edge| phi.operand(edge));
         let is_settled = outside.is_undefined() || outside == unit.zero(phi.ty()) && is_part_of(inside, access);
         let value = if is_settled { inside } else { active.select(inside, outside) };
         edges.into_iter().for_each(|edge| phi.set_operand(edge, value));
@@ -106,5 +106,5 @@ fn mask<'u>(facts: &Facts, access: Value<'u>, guard: &Guard<'u>, address: Addres
 fn is_part_of<'u>(value: Value<'u>, load: Value<'u>) -> bool {
     value == load
         || matches!(value.opcode(), Some(LLVMExtractElement | LLVMBitCast | LLVMZExt | LLVMSExt | LLVMTrunc))
-            && is_part_of(value.operands()[0], load)
+            && is_part_of(value.operand(0), load)
 }

@@ -2,8 +2,8 @@
 //! Keeping track of the lanes that left by each exit costs more in every trip than that arithmetic does.
 
 use crate::analysis::{Knowledge, is_free};
-use crate::llvm::LLVMOpcode::*;
-use crate::llvm::{Block, Unit, Value};
+use splice_llvm::LLVMOpcode::*;
+use splice_llvm::{Block, Unit, Value};
 
 const MOST_SPECULATED: usize = 12;
 /// Each value that leaves the loop needs a choice.
@@ -11,6 +11,7 @@ const MOST_RESULTS: usize = 4;
 
 /// A conditional branch, seen as a way out and a way on.
 struct Exit<'u> {
+    from: Block<'u>,
     branch: Value<'u>,
     /// The value of the condition that leads out.
     taken_if: bool,
@@ -19,17 +20,18 @@ struct Exit<'u> {
 }
 
 impl<'u> Exit<'u> {
-    fn both(branch: Value<'u>) -> Vec<Self> {
-        match branch.successors()[..] {
-            [yes, no] if branch.is(LLVMBr) && yes != no => {
-                [(true, yes, no), (false, no, yes)].map(|(taken_if, out, on)| Self { branch, taken_if, out, on }).into()
-            }
+    fn both(block: Block<'u>) -> Vec<Self> {
+        let branch = block.terminator();
+        match block.successors()[..] {
+            [yes, no] if branch.is(LLVMBr) && yes != no => [(true, yes, no), (false, no, yes)]
+                .map(|(taken_if, out, on)| Self { from: block, branch, taken_if, out, on })
+                .into(),
             _ => Vec::new(),
         }
     }
 
     fn is_taken(&self) -> Value<'u> {
-        let condition = self.branch.operands()[0];
+        let condition = self.branch.operand(0);
         if self.taken_if { condition } else { !condition }
     }
 }
@@ -38,13 +40,13 @@ impl<'u> Exit<'u> {
 pub(crate) fn merge_exits(unit: &Unit, work_items: [u32; 3]) -> bool {
     let mut changed = false;
     for function in unit.definitions() {
-        let firsts = function.blocks().into_iter().flat_map(|block| Exit::both(unit.terminator(block)));
+        let firsts = function.blocks().into_iter().flat_map(Exit::both);
         let pairs: Vec<_> = firsts.filter_map(|first| Some((second_exit(&first)?, first))).collect();
         if pairs.is_empty() {
             continue;
         }
         let knowledge = Knowledge::new(function, work_items);
-        for (second, first) in pairs.iter().filter(|(_, first)| knowledge.varies(first.branch.operands()[0])) {
+        for (second, first) in pairs.iter().filter(|(_, first)| knowledge.varies(first.branch.operand(0))) {
             merge(first, second);
             changed = true;
         }
@@ -54,13 +56,12 @@ pub(crate) fn merge_exits(unit: &Unit, work_items: [u32; 3]) -> bool {
 
 /// The exit that closes a loop of two blocks, if all before it may run in lanes that took the first.
 fn second_exit<'u>(first: &Exit<'u>) -> Option<Exit<'u>> {
-    let unit = first.branch.unit;
-    let closes = |second: &Exit<'u>| second.out == first.out && Some(second.on) == first.branch.block();
-    let second = Exit::both(unit.terminator(first.on)).into_iter().find(closes)?;
-    let mut between = unit.instructions_of(first.on);
+    let closes = |second: &Exit<'u>| second.out == first.out && second.on == first.from;
+    let second = Exit::both(first.on).into_iter().find(closes)?;
+    let mut between = first.on.instructions();
     between.retain(|&it| it != second.branch && !is_free(it));
-    let is_small = between.len() <= MOST_SPECULATED && unit.phis_of(first.out).len() <= MOST_RESULTS;
-    (is_small && between.into_iter().all(is_cheap) && unit.entrances(first.on) == [first.branch]).then_some(second)
+    let is_small = between.len() <= MOST_SPECULATED && first.out.phis().len() <= MOST_RESULTS;
+    (is_small && between.into_iter().all(is_cheap) && first.on.entrances() == [first.branch]).then_some(second)
 }
 
 fn is_cheap(instruction: Value<'_>) -> bool {
@@ -69,7 +70,7 @@ fn is_cheap(instruction: Value<'_>) -> bool {
             true
         }
         Some(LLVMFAdd | LLVMFSub | LLVMFMul | LLVMFNeg | LLVMICmp | LLVMFCmp | LLVMSelect | LLVMGetElementPtr) => true,
-        _ => ["llvm.fma.", "llvm.fabs."].iter().any(|name| instruction.calls(name)),
+        _ => instruction.calls_any(&["llvm.fma.", "llvm.fabs."]),
     }
 }
 
@@ -77,9 +78,9 @@ fn merge<'u>(first: &Exit<'u>, second: &Exit<'u>) {
     let unit = first.branch.unit;
     unit.enter_before(second.branch);
     let early = first.is_taken();
-    for phi in unit.phis_of(first.out) {
-        let [a, b] = [first, second].map(|exit| phi.edge_from(exit.branch));
-        phi.set_operand(b, early.select(phi.operands()[a], phi.operands()[b]));
+    for phi in first.out.phis() {
+        let [a, b] = [first, second].map(|exit| phi.edge_from(exit.from));
+        phi.set_operand(b, early.select(phi.operand(a), phi.operand(b)));
     }
     second.branch.redirect(early.select(unit.bool(true), second.is_taken()), second.out, second.on);
     first.branch.redirect(unit.bool(false), first.out, first.on);

@@ -49,3 +49,8 @@ pub(crate) use share_products::share_products;
 pub(crate) use spare_flushes::spare_flushes;
 pub(crate) use trace_pointers::trace_pointers;
 pub(crate) use widen_shifts::widen_shifts;
+
+/// How the names of the intrinsics start that multiply matrices.
+const PRODUCTS: [&str; 2] = ["llvm.amdgcn.wmma", "llvm.amdgcn.mfma"];
+/// The same for the one that reads another lane by DPP.
+const DPP: &str = "llvm.amdgcn.update.dpp";

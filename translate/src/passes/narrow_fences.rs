@@ -3,9 +3,9 @@
 //! That takes a write before some barrier, and a read after this one. Of several barriers before a read, the last
 //! one is enough.
 
-use crate::llvm::LLVMOpcode::*;
-use crate::llvm::{Memory, Ty, Unit, Value};
 use rustc_hash::FxHashSet;
+use splice_llvm::LLVMOpcode::*;
+use splice_llvm::{Block, Memory, Ty, Unit, Value};
 
 /// They have side effects, but none on memory.
 const HARMLESS: [&str; 4] = ["llvm.amdgcn.wave.barrier", "llvm.amdgcn.sched.", "llvm.amdgcn.s.sleep", "llvm.lifetime"];
@@ -46,21 +46,19 @@ fn events(instruction: Value<'_>) -> &'static [Event] {
             if instruction.is_plain_access() || instruction.users().is_empty() { &[] } else { &[Write] }
         }
         _ if matches!(pointer, Some(Ty::Pointer(Memory::PRIVATE | Memory::CONSTANT))) => &[],
-        Some(LLVMLoad) if instruction.has_note("invariant.load") => &[],
-        Some(LLVMLoad) if instruction.is_plain_access() => &[Read],
-        Some(LLVMStore) => &[Write],
         Some(LLVMFence) if is_block_fence(instruction) => &[],
         Some(LLVMAtomicRMW) if instruction.users().is_empty() => &[Write],
-        Some(LLVMLoad | LLVMAtomicRMW | LLVMAtomicCmpXchg | LLVMFence) => &[Read, Write],
         Some(LLVMCall) if instruction.callee().is_some_and(|it| it.name() == "llvm.amdgcn.s.barrier") => &[Barrier],
-        Some(LLVMCall) if HARMLESS.iter().any(|name| instruction.calls(name)) => &[],
-        Some(LLVMCall) => match instruction.call_effects() {
-            (false, false) => &[],
-            (true, false) => &[Read],
-            (false, true) => &[Write],
-            (true, true) => &[Read, Write],
-        },
-        _ => &[],
+        Some(LLVMCall) if instruction.calls_any(&HARMLESS) => &[],
+        _ => {
+            let effects = instruction.effects().visible();
+            match (effects.reads(), effects.writes()) {
+                (false, false) => &[],
+                (true, false) => &[Read],
+                (false, true) => &[Write],
+                (true, true) => &[Read, Write],
+            }
+        }
     }
 }
 
@@ -75,9 +73,7 @@ fn reaches(mut pending: Vec<Value<'_>>, wanted: Event) -> bool {
         match instruction.next() {
             _ if events.contains(&Event::Barrier) => {}
             Some(next) => pending.push(next),
-            None => {
-                pending.extend(instruction.successors().into_iter().map(|it| instruction.unit.instructions_of(it)[0]))
-            }
+            None => pending.extend(instruction.block().into_iter().flat_map(Block::successors).map(Block::start)),
         }
     }
     false

@@ -2,11 +2,10 @@
 //! unless a store lies between, and counts neither a fence nor a barrier as one; so each fence gets an empty
 //! statement that counts.
 
-use crate::llvm::{LLVMOpcode, Unit};
+use splice_llvm::{LLVMOpcode, Unit};
 
 pub(crate) fn pin_loads(unit: &Unit) {
-    let instructions = unit.functions().into_iter().flat_map(|function| function.instructions());
-    for fence in instructions.filter(|it| it.opcode() == Some(LLVMOpcode::LLVMFence) && it.releases()) {
+    for fence in unit.instructions().into_iter().filter(|it| it.is(LLVMOpcode::LLVMFence) && it.releases()) {
         unit.enter_before(fence);
         unit.pretend_to_store();
     }

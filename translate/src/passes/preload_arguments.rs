@@ -1,7 +1,7 @@
 //! Has a kernel start with its first parameters in scalar registers, so that it does not wait for them.
 
-use crate::llvm::{Unit, Value};
 use splice_arch::Facts;
+use splice_llvm::{Unit, Value};
 
 /// Sixteen registers can be set at the start, and two of them point at the parameters.
 const ROOM: u32 = 14 * 32;

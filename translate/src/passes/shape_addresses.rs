@@ -5,9 +5,9 @@
 //! - A 32-bit index is extended, scaled and added by one `v_mad_i64_i32`.
 
 use crate::analysis::{Address, Knowledge, Term};
-use crate::llvm::{Block, I32, Memory, Ty, Unit, Value};
 use rustc_hash::FxHashMap;
 use splice_arch::Facts;
+use splice_llvm::{Block, I32, Memory, Ty, Unit, Value};
 
 /// The back end adds a 64-bit offset in two instructions, so more products than that gain nothing.
 const MOST_PRODUCTS: usize = 2;
@@ -18,10 +18,10 @@ pub(crate) fn shape_addresses(unit: &Unit, facts: &Facts, work_items: [u32; 3]) 
         let is_global = |pointer: Value<'_>| pointer.ty() == Ty::Pointer(Memory::GLOBAL);
         let mut shaper = Shaper { function, offsets: FxHashMap::default(), scales: FxHashMap::default() };
         for &access in &instructions {
-            let Some(operand) = access.address_operand().filter(|&it| is_global(access.operands()[it])) else {
+            let Some(operand) = access.address_operand().filter(|&it| is_global(access.operand(it))) else {
                 continue;
             };
-            let address = Address::of(access.operands()[operand], &knowledge, false);
+            let address = Address::of(access.operand(operand), &knowledge, false);
             if address.has_short_offset(&knowledge) {
                 unit.enter_before(access);
                 access.set_operand(operand, shaper.with_short_offset(&address));
@@ -82,7 +82,7 @@ impl<'u> Shaper<'u> {
     fn scale(&mut self, factor: i64) -> Value<'u> {
         let (unit, function) = (self.function.unit, self.function);
         *self.scales.entry(factor).or_insert_with(|| {
-            let start = unit.instructions_of(function.blocks()[0])[0];
+            let start = function.entry().instructions()[0];
             let scale = unit.int(I32, factor).hidden('s');
             let here = scale.next().expect("a terminator follows");
             unit.enter_before(start);

@@ -2,8 +2,8 @@
 //! block in line. Round a single instruction, no jump is left for the waves in which no lane enters.
 
 use crate::analysis::{Guard, Knowledge, is_free};
-use crate::llvm::LLVMOpcode::*;
-use crate::llvm::{I32, Unit, Value};
+use splice_llvm::LLVMOpcode::*;
+use splice_llvm::{I32, Unit, Value};
 
 /// The odds for entering. The back end keeps its jump unless they outweigh the latency of the block.
 const USUALLY: [u32; 2] = [3, 2];

@@ -1,13 +1,13 @@
 //! Takes the low half of a product from the whole product, where a block needs that too. `mul.lo` and `mul.hi` of the
 //! same factors, the round of every counter-based generator, are then one multiplication.
 
-use crate::llvm::LLVMOpcode::*;
-use crate::llvm::{Unit, Value};
 use rustc_hash::FxHashMap;
+use splice_llvm::LLVMOpcode::*;
+use splice_llvm::{Unit, Value};
 
 pub(crate) fn share_products(unit: &Unit) {
     for block in unit.definitions().into_iter().flat_map(Value::blocks) {
-        let mut products = unit.instructions_of(block);
+        let mut products = block.instructions();
         products.retain(|it| it.is(LLVMMul) && it.ty().lanes() == 1);
         let wholes: FxHashMap<_, _> = products.iter().filter_map(|&whole| narrow_factors(whole)).collect();
         for low in products {
@@ -27,7 +27,7 @@ fn narrow_factors(whole: Value<'_>) -> Option<([Value<'_>; 2], bool)> {
     let (factors, half) = (whole.operands(), whole.ty().bits() / 2);
     let extension = factors.iter().find(|it| it.is(LLVMSExt) || it.is(LLVMZExt))?.opcode()?;
     let narrow = |index: usize| match factors[index] {
-        factor if factor.is(extension) => Some(factor.operands()[0]).filter(|it| it.ty().bits() == half),
+        factor if factor.is(extension) => Some(factor.operand(0)).filter(|it| it.ty().bits() == half),
         factor => factor.is_integer_constant().then(|| factor.to_width(half)),
     };
     Some(([narrow(0)?, narrow(1)?], extension == LLVMSExt)).filter(|_| half >= 32)

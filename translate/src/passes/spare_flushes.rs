@@ -5,10 +5,10 @@
 //! flushing mode, which takes two scalar instructions in place of some ten.
 
 use crate::compute::{Arithmetic, FLUSHED_RESULT, FLUSHED_VALUE};
-use crate::llvm::LLVMOpcode::*;
-use crate::llvm::{F16, F32, I32, Unit, Value};
 use rustc_hash::FxHashMap;
 use splice_arch::Facts;
+use splice_llvm::LLVMOpcode::*;
+use splice_llvm::{F16, F32, I32, Unit, Value};
 use splice_ptx::FloatOp;
 
 const LEAST_NORMAL: i32 = f32::MIN_EXP - 1;
@@ -65,7 +65,7 @@ impl Floor {
 /// `has_matrices` keeps all operations visible, for layouts to be carried through them.
 pub(crate) fn spare_flushes(unit: &Unit, facts: &'static Facts, has_matrices: bool) {
     let arithmetic = Arithmetic { unit, facts, flushing: false, near_matrices: has_matrices };
-    let mut flushes: Vec<_> = unit.definitions().into_iter().flat_map(Value::instructions).collect();
+    let mut flushes = unit.instructions();
     flushes.retain(|&it| is_flush(it));
     let mut floors = Floors::default();
     let (needless, needed): (Vec<_>, Vec<_>) =
@@ -81,11 +81,11 @@ pub(crate) fn spare_flushes(unit: &Unit, facts: &'static Facts, has_matrices: bo
 }
 
 fn is_flush(value: Value<'_>) -> bool {
-    value.is_instruction() && value.is(LLVMSelect) && value.ty() == F32 && value.has_note(FLUSHED_VALUE)
+    value.is(LLVMSelect) && value.ty() == F32 && value.has_note(FLUSHED_VALUE)
 }
 
 fn unflushed(flush: Value<'_>) -> Value<'_> {
-    flush.operands()[2]
+    flush.operand(2)
 }
 
 fn operation(value: Value<'_>) -> Option<(FloatOp, Vec<Value<'_>>)> {
@@ -93,7 +93,7 @@ fn operation(value: Value<'_>) -> Option<(FloatOp, Vec<Value<'_>>)> {
         LLVMFAdd => Some((FloatOp::Add, value.operands())),
         LLVMFSub => Some((FloatOp::Sub, value.operands())),
         LLVMFMul => Some((FloatOp::Mul, value.operands())),
-        _ => value.calls("llvm.fma.").then(|| (FloatOp::Fma, value.operands()[..3].to_vec())),
+        _ => value.calls("llvm.fma.").then(|| (FloatOp::Fma, value.operands())),
     }
 }
 

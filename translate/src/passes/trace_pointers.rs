@@ -3,14 +3,14 @@
 //! LLVM learns nothing from `inttoptr(base + offset)`. From `base` moved by `offset` it infers the address space,
 //! tells accesses apart, joins neighbours, and keeps local variables in registers.
 
-use crate::llvm::LLVMOpcode::*;
-use crate::llvm::{I64, Memory, Ty, Unit, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
+use splice_llvm::LLVMOpcode::*;
+use splice_llvm::{Block, I64, Memory, Ty, Unit, Value};
 
 pub(crate) fn trace_pointers(unit: &Unit) {
-    for function in unit.functions().into_iter().filter(|it| !it.is_declaration()) {
+    for function in unit.definitions() {
         let instructions = function.instructions();
-        let casts: Vec<_> = instructions.iter().copied().filter(|it| it.opcode() == Some(LLVMIntToPtr)).collect();
+        let casts: Vec<_> = instructions.iter().copied().filter(|it| it.is(LLVMIntToPtr)).collect();
         let bases = find_bases(function, &instructions, &casts);
         let mut tracer =
             Tracer { start: instructions[0], bases, origins: FxHashMap::default(), pointers: FxHashMap::default() };
@@ -59,10 +59,10 @@ fn find_bases<'u>(function: Value<'u>, instructions: &[Value<'u>], casts: &[Valu
     }
     let may_be_address = |it: &Value<'u>| may_be_address.contains(it) || !it.is_instruction() && it.opcode().is_some();
     let from_host = |value: Value<'u>| {
-        let load = if value.opcode() == Some(LLVMExtractElement) { value.operands()[0] } else { value };
-        let mut source = if load.opcode() == Some(LLVMLoad) { load.operands()[0] } else { value };
-        while source.opcode() == Some(LLVMGetElementPtr) {
-            source = source.operands()[0];
+        let load = if value.is(LLVMExtractElement) { value.operand(0) } else { value };
+        let mut source = if load.is(LLVMLoad) { load.operand(0) } else { value };
+        while source.is(LLVMGetElementPtr) {
+            source = source.operand(0);
         }
         source.parameter_of().is_some_and(Value::is_kernel)
     };
@@ -70,12 +70,12 @@ fn find_bases<'u>(function: Value<'u>, instructions: &[Value<'u>], casts: &[Valu
     let mut bases = FxHashSet::default();
     for memory in [Memory::GLOBAL, Memory::FLAT] {
         let mut pending: Vec<_> =
-            casts.iter().filter(|it| it.ty() == Ty::Pointer(memory)).map(|it| it.operands()[0]).collect();
+            casts.iter().filter(|it| it.ty() == Ty::Pointer(memory)).map(|it| it.operand(0)).collect();
         let mut seen = FxHashSet::default();
         while let Some(value) = pending.pop() {
             let mut sources = carriers(value);
             sources.retain(may_be_address);
-            if !seen.insert(value) || value.opcode() == Some(LLVMAdd) && sources.len() > 1 {
+            if !seen.insert(value) || value.is(LLVMAdd) && sources.len() > 1 {
                 continue;
             }
             let is_base = may_be_address(&value)
@@ -122,9 +122,9 @@ impl<'u> Tracer<'u> {
         if self.bases.contains(&value) {
             return Address(Memory::GLOBAL);
         }
-        let operand = |index: usize| self.origin(value.operands()[index]);
+        let operand = |index: usize| self.origin(value.operand(index));
         match value.opcode() {
-            Some(LLVMPtrToInt) => match value.operands()[0].ty() {
+            Some(LLVMPtrToInt) => match value.operand(0).ty() {
                 Ty::Pointer(memory) if memory.address().bits() <= value.ty().bits() => Address(memory),
                 _ => Mixed,
             },
@@ -162,7 +162,7 @@ impl<'u> Tracer<'u> {
     }
 
     fn rebuild(&mut self, cast: Value<'u>) {
-        let address = cast.operands()[0];
+        let address = cast.operand(0);
         let (Origin::Address(from), Ty::Pointer(to)) = (self.origin(address), cast.ty()) else { return };
         if from == to || from.address() == I64 && to.address() == I64 {
             let pointer = self.pointer(address, from);
@@ -216,12 +216,11 @@ impl<'u> Tracer<'u> {
 
     /// A loop that also compares its address would otherwise step both the pointer and the integer.
     fn retire_integer_loops(&self, instructions: &[Value<'u>]) {
-        for &phi in instructions.iter().filter(|it| it.opcode() == Some(LLVMPHI)) {
+        for &phi in instructions.iter().filter(|it| it.is(LLVMPHI)) {
             let Some(&pointer) = self.pointers.get(&phi).filter(|it| it.ty().bits() == phi.ty().bits()) else {
                 continue;
             };
-            let after = std::iter::successors(Some(phi), |it| it.next()).find(|it| it.opcode() != Some(LLVMPHI));
-            phi.unit.enter_before(after.unwrap_or(phi));
+            phi.unit.enter_before(phi.block().map_or(phi, Block::start));
             phi.replace_uses(pointer.to_word());
         }
     }

@@ -2,8 +2,9 @@
 //! distance modulo the width, so at 32 bits each shift needs a comparison and a choice.
 
 use crate::analysis::Knowledge;
-use crate::llvm::LLVMOpcode::*;
-use crate::llvm::{I32, Unit, Value};
+use splice_llvm::LLVMIntPredicate::LLVMIntUGE;
+use splice_llvm::LLVMOpcode::*;
+use splice_llvm::{I32, Unit, Value};
 
 pub(crate) fn widen_shifts(unit: &Unit, work_items: [u32; 3]) {
     for function in unit.definitions() {
@@ -13,10 +14,9 @@ pub(crate) fn widen_shifts(unit: &Unit, work_items: [u32; 3]) {
             continue;
         }
         let knowledge = Knowledge::new(function, work_items);
-        for (choice, shift) in found.into_iter().filter(|(_, shift)| knowledge.bits(shift.operands()[1]) >= 32) {
+        for (choice, shift) in found.into_iter().filter(|(_, shift)| knowledge.bits(shift.operand(1)) >= 32) {
             unit.enter_before(choice);
-            let (value, distance) =
-                (shift.operands()[0].to_width(64), shift.operands()[1].least(32, false).to_width(64));
+            let (value, distance) = (shift.operand(0).to_width(64), shift.operand(1).least(32, false).to_width(64));
             choice.replace_uses(if shift.is(LLVMShl) { value << distance } else { value >> distance }.to_width(32));
         }
     }
@@ -28,6 +28,7 @@ fn guarded_shift(choice: Value<'_>) -> Option<Value<'_>> {
         return None;
     };
     let is_shift = shift.is(LLVMShl) || shift.is(LLVMLShr);
-    (is_shift && beyond.constant() == Some(0) && test.tests_at_least(shift.operands()[1], shift.like(32)))
-        .then_some(shift)
+    let tests_distance =
+        || test.predicate() == Some(LLVMIntUGE) && test.operands() == [shift.operand(1), shift.like(32)];
+    (is_shift && beyond.constant() == Some(0) && tests_distance()).then_some(shift)
 }

@@ -6,11 +6,12 @@
 //! - all its predecessors are full and branch uniformly; or
 //! - its immediate dominator is full and always reaches it, and it does not head a loop: lanes meet again there.
 
-use super::Flow;
+use super::{Flow, is_elementwise};
 use crate::dialect::{self, Operation};
-use crate::ir::{Block, Opcode, Value};
 use crate::wave::Wave;
 use rustc_hash::FxHashSet;
+use splice_llvm::LLVMOpcode::*;
+use splice_llvm::{Block, Memory, Ty, Value};
 
 /// The lanes that "every lane" speaks of.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,16 +21,16 @@ pub(crate) enum Scope {
     Wave,
 }
 
-pub(crate) struct Convergence {
-    full: FxHashSet<Block>,
-    uniform: FxHashSet<Value>,
+pub(crate) struct Convergence<'u> {
+    full: FxHashSet<Block<'u>>,
+    uniform: FxHashSet<Value<'u>>,
     in_kernel: bool,
     rows_are_uniform: bool,
 }
 
-impl Convergence {
+impl<'u> Convergence<'u> {
     /// `aligned` are the blocks known to hold an operation of the whole warp.
-    pub(crate) fn new(flow: &Flow, wave: &Wave, scope: Scope, aligned: &FxHashSet<Block>) -> Self {
+    pub(crate) fn new(flow: &Flow<'u>, wave: &Wave, scope: Scope, aligned: &FxHashSet<Block<'u>>) -> Self {
         let in_kernel = flow.blocks[0].function().is_kernel();
         let rows_are_uniform = scope == Scope::Warp && wave.rows_are_warps;
         let full = flow.blocks.iter().copied().collect();
@@ -65,41 +66,42 @@ impl Convergence {
         }
     }
 
-    pub(crate) fn is_full(&self, block: Block) -> bool {
+    pub(crate) fn is_full(&self, block: Block<'u>) -> bool {
         self.full.contains(&block)
     }
 
     /// False for an instruction made since the analysis.
-    pub(crate) fn is_uniform(&self, value: Value) -> bool {
-        if value.is_argument() { self.in_kernel } else { value.is_constant() || self.uniform.contains(&value) }
+    pub(crate) fn is_uniform(&self, value: Value<'u>) -> bool {
+        if value.parameter_of().is_some() {
+            self.in_kernel
+        } else {
+            value.is_constant() || self.uniform.contains(&value)
+        }
     }
 
-    fn stays_uniform(&self, instruction: Value, block: Block, in_step: bool) -> bool {
-        const GLOBAL: u32 = 1;
-        const SHARED: u32 = 3;
-        const CONSTANT: u32 = 4;
-        if !instruction.operands().all(|operand| self.is_uniform(operand)) {
+    fn stays_uniform(&self, instruction: Value<'u>, block: Block<'u>, in_step: bool) -> bool {
+        if !instruction.operands().into_iter().all(|operand| self.is_uniform(operand)) {
             return false;
         }
         match instruction.opcode() {
-            Some(Opcode::LLVMPHI) => in_step,
-            Some(Opcode::LLVMLoad) => match instruction.operand(0).ty().address_space() {
-                Some(CONSTANT) => true,
-                Some(GLOBAL | SHARED) => self.is_full(block),
+            Some(LLVMPHI) => in_step,
+            Some(LLVMLoad) => match instruction.operand(0).ty() {
+                Ty::Pointer(Memory::CONSTANT) => true,
+                Ty::Pointer(Memory::GLOBAL | Memory::LDS) => self.is_full(block),
                 _ => false,
             },
-            Some(Opcode::LLVMExtractValue | Opcode::LLVMInsertValue) => true,
+            Some(LLVMExtractValue | LLVMInsertValue) => true,
             _ => match dialect::operation(instruction) {
                 Some(Operation::BlockSize(_)) => true,
                 Some(Operation::Thread(axis)) => axis > 0 && self.rows_are_uniform,
-                _ => instruction.is_elementwise(),
+                _ => is_elementwise(instruction),
             },
         }
     }
 }
 
 /// The blocks that are full whatever the branches do.
-fn given_blocks(flow: &Flow, wave: &Wave, scope: Scope, aligned: &FxHashSet<Block>) -> Vec<bool> {
+fn given_blocks<'u>(flow: &Flow<'u>, wave: &Wave, scope: Scope, aligned: &FxHashSet<Block<'u>>) -> Vec<bool> {
     let mut given: Vec<_> = flow.blocks.iter().map(|block| scope == Scope::Warp && aligned.contains(block)).collect();
     given[0] |= flow.blocks[0].function().is_kernel() && wave.whole_warps;
     for block in (1..given.len()).rev() {

@@ -1,11 +1,11 @@
 //! The control-flow graph: order, dominators and loop depths. Blocks are numbered in reverse postorder.
 
-use crate::ir::{Block, Function};
 use rustc_hash::{FxHashMap, FxHashSet};
+use splice_llvm::{Block, Value};
 
-pub(crate) struct Flow {
-    pub(crate) blocks: Vec<Block>,
-    numbers: FxHashMap<Block, usize>,
+pub(crate) struct Flow<'u> {
+    pub(crate) blocks: Vec<Block<'u>>,
+    numbers: FxHashMap<Block<'u>, usize>,
     pub(crate) predecessors: Vec<Vec<usize>>,
     successors: Vec<Vec<usize>>,
     /// The immediate dominator; the entry's is itself.
@@ -15,12 +15,12 @@ pub(crate) struct Flow {
     pub(crate) reducible: bool,
 }
 
-impl Flow {
-    pub(crate) fn new(function: Function) -> Self {
-        let blocks = reverse_postorder(function.blocks()[0]);
+impl<'u> Flow<'u> {
+    pub(crate) fn new(function: Value<'u>) -> Self {
+        let blocks = reverse_postorder(function.entry());
         let numbers: FxHashMap<_, _> = blocks.iter().enumerate().map(|(number, &block)| (block, number)).collect();
         let successors: Vec<Vec<_>> =
-            blocks.iter().map(|block| block.successors().map(|next| numbers[&next]).collect()).collect();
+            blocks.iter().map(|block| block.successors().into_iter().map(|next| numbers[&next]).collect()).collect();
         let mut predecessors = vec![Vec::new(); blocks.len()];
         for (from, all) in successors.iter().enumerate() {
             all.iter().for_each(|&to| predecessors[to].push(from));
@@ -33,11 +33,11 @@ impl Flow {
     }
 
     /// `None` for a block that nothing reaches.
-    pub(crate) fn number(&self, block: Block) -> Option<usize> {
+    pub(crate) fn number(&self, block: Block<'u>) -> Option<usize> {
         self.numbers.get(&block).copied()
     }
 
-    pub(crate) fn depth_of(&self, block: Block) -> u32 {
+    pub(crate) fn depth_of(&self, block: Block<'u>) -> u32 {
         self.number(block).map_or(0, |number| self.loop_depth[number])
     }
 
@@ -95,13 +95,13 @@ impl Flow {
     }
 }
 
-fn reverse_postorder(entry: Block) -> Vec<Block> {
+fn reverse_postorder(entry: Block<'_>) -> Vec<Block<'_>> {
     let mut order = Vec::new();
     let mut seen = FxHashSet::from_iter([entry]);
-    let mut path = vec![(entry, entry.successors())];
+    let mut path = vec![(entry, entry.successors().into_iter())];
     while let Some((block, rest)) = path.last_mut() {
         match rest.next() {
-            Some(next) if seen.insert(next) => path.push((next, next.successors())),
+            Some(next) if seen.insert(next) => path.push((next, next.successors().into_iter())),
             Some(_) => {}
             None => {
                 order.push(*block);

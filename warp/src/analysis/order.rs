@@ -4,59 +4,57 @@
 //! segment can be merged into one, at the later one's place, whatever lies between: [`sort`] then delays their users,
 //! and no read has to pass a write.
 
-use crate::ir::{Block, Builder, Effect, Function, Opcode, Value};
 use rustc_hash::FxHashMap;
+use splice_llvm::LLVMOpcode::*;
+use splice_llvm::{Block, Ty, Value};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 /// Each instruction's segment and position, as the function stood when this was made.
-pub(crate) struct Order {
-    places: FxHashMap<Value, (usize, usize)>,
+pub(crate) struct Order<'u> {
+    places: FxHashMap<Value<'u>, (usize, usize)>,
 }
 
-impl Order {
-    pub(crate) fn new(function: Function) -> Self {
-        let all = function.blocks().into_iter().flat_map(|block| {
-            let phis = block.instructions().into_iter().take_while(|item| item.is(Opcode::LLVMPHI)).collect();
-            [phis].into_iter().chain(segments(block))
-        });
+impl<'u> Order<'u> {
+    pub(crate) fn new(function: Value<'u>) -> Self {
+        let all = function.blocks().into_iter().flat_map(|block| [block.phis()].into_iter().chain(segments(block)));
         let placed = all.enumerate().flat_map(|(segment, items)| items.into_iter().map(move |item| (item, segment)));
         Self { places: placed.enumerate().map(|(position, (item, segment))| (item, (segment, position))).collect() }
     }
 
     /// The phis of a block are a segment of their own.
-    pub(crate) fn segment(&self, instruction: Value) -> Option<usize> {
+    pub(crate) fn segment(&self, instruction: Value<'u>) -> Option<usize> {
         self.places.get(&instruction).map(|place| place.0)
     }
 
-    pub(crate) fn same_segment(&self, a: Value, b: Value) -> bool {
+    pub(crate) fn same_segment(&self, a: Value<'u>, b: Value<'u>) -> bool {
         self.segment(a).is_some() && self.segment(a) == self.segment(b)
     }
 
-    pub(crate) fn position(&self, instruction: Value) -> Option<usize> {
+    pub(crate) fn position(&self, instruction: Value<'u>) -> Option<usize> {
         self.places.get(&instruction).map(|place| place.1)
     }
 
-    pub(crate) fn last(&self, instructions: &[Value]) -> Value {
+    pub(crate) fn last(&self, instructions: &[Value<'u>]) -> Value<'u> {
         *instructions.iter().max_by_key(|&&item| self.position(item)).expect("at least one instruction")
     }
 }
 
 /// A block's instructions but for its phis and its terminator. A write that also has a result stands alone.
-fn segments(block: Block) -> Vec<Vec<Value>> {
+fn segments(block: Block<'_>) -> Vec<Vec<Value<'_>>> {
     let mut body = block.instructions();
     body.pop();
     let mut segments = vec![Vec::new()];
     let (mut written, mut closed) = (false, false);
-    for instruction in body.into_iter().filter(|item| !item.is(Opcode::LLVMPHI)) {
-        let effect = instruction.effect();
-        let alone = effect == Effect::Writes && !instruction.ty().is_void();
-        if closed || alone || written && effect == Effect::Reads {
+    for instruction in body.into_iter().filter(|item| !item.is(LLVMPHI)) {
+        let effects = instruction.effects();
+        let alone = effects.writes() && instruction.ty() != Ty::Void;
+        if closed || alone || written && effects.reads() && !effects.writes() {
             segments.push(Vec::new());
             written = false;
         }
         closed = alone;
-        written |= effect == Effect::Writes;
+        written |= effects.writes();
         segments.last_mut().expect("there is always one").push(instruction);
     }
     segments
@@ -69,15 +67,16 @@ struct Dependences {
 }
 
 impl Dependences {
-    fn new(segment: &[Value], index: &FxHashMap<Value, usize>) -> Self {
+    fn new<'u>(segment: &[Value<'u>], index: &FxHashMap<Value<'u>, usize>) -> Self {
         let mut this = Self { waiting: vec![0; segment.len()], followers: vec![Vec::new(); segment.len()] };
         let mut accesses = Vec::new();
         for (to, instruction) in segment.iter().enumerate() {
-            let mut needs: Vec<_> = instruction.operands().filter_map(|operand| index.get(&operand).copied()).collect();
-            match instruction.effect() {
-                Effect::None => {}
-                Effect::Reads => accesses.push(to),
-                Effect::Writes => needs.extend(std::mem::replace(&mut accesses, vec![to])),
+            let mut needs: Vec<_> =
+                instruction.operands().into_iter().filter_map(|operand| index.get(&operand).copied()).collect();
+            match instruction.effects() {
+                effects if effects.writes() => needs.extend(std::mem::replace(&mut accesses, vec![to])),
+                effects if effects.reads() => accesses.push(to),
+                _ => {}
             }
             this.waiting[to] = needs.len() as u32;
             needs.into_iter().for_each(|from| this.followers[from].push(to));
@@ -99,12 +98,12 @@ impl Dependences {
     }
 }
 
-fn index_of(segment: &[Value]) -> FxHashMap<Value, usize> {
+fn index_of<'u>(segment: &[Value<'u>]) -> FxHashMap<Value<'u>, usize> {
     segment.iter().enumerate().map(|(index, &item)| (item, index)).collect()
 }
 
 /// Delays each instruction that stands before one of its operands, and moves nothing else.
-pub(crate) fn sort(function: Function, builder: &Builder) {
+pub(crate) fn sort(function: Value<'_>) {
     for block in function.blocks() {
         let mut sorted = Vec::new();
         for segment in segments(block) {
@@ -117,14 +116,14 @@ pub(crate) fn sort(function: Function, builder: &Builder) {
             }
             assert_eq!(sorted.len(), end, "a rewrite made an instruction depend on itself");
         }
-        builder.before(block.terminator());
-        sorted.into_iter().for_each(|instruction| builder.take(instruction));
+        function.unit.enter_before(block.terminator());
+        sorted.into_iter().for_each(Value::move_here);
     }
 }
 
 /// Of instructions that are each to be merged with a partner in their segment, those that must stay apart so that
 /// none comes to depend on itself. Gives one instruction of each such pair.
-pub(crate) fn unmergeable(function: Function, partner: impl Fn(Value) -> Option<Value>) -> Vec<Value> {
+pub(crate) fn unmergeable<'u>(function: Value<'u>, partner: impl Fn(Value<'u>) -> Option<Value<'u>>) -> Vec<Value<'u>> {
     let mut apart = Vec::new();
     for segment in function.blocks().into_iter().flat_map(segments) {
         let index = index_of(&segment);

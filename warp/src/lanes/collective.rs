@@ -1,61 +1,54 @@
 //! Ballots, reductions, and shuffles whose lane is computed.
 
-use super::position::{Position, spread_bits};
-use crate::dialect::{self, Reduction};
-use crate::ir::{Builder, Function, Opcode, Predicate, Value};
+use super::position::{Combine, Position, spread_bits};
+use crate::dialect::{self, Reduction, make_inline};
 use crate::wave::Packing;
+use splice_llvm::{I32, Ty, Value};
 
-pub(super) fn shuffle(position: &mut Position<'_>, value: Value, lane: Value) -> Value {
-    let Position { builder: b, wave, .. } = *position;
-    let mut address = spread_bits(b, lane, &wave.lanes.hardware_bits().map(|bit| 4 << bit), Opcode::LLVMOr);
+pub(super) fn shuffle<'u>(position: &mut Position<'u>, value: Value<'u>, lane: Value<'u>) -> Value<'u> {
+    let Position { ir, wave, .. } = *position;
+    let mut address = spread_bits(lane, &wave.lanes.hardware_bits().map(|bit| 4 << bit), Combine::Or);
     if wave.packing == Packing::Double {
-        address = b.or(address, b.shift(b.and(position.hardware_lane(), 32), 2));
+        address = address | ((position.hardware_lane() & 32) << 2);
     }
-    b.intrinsic("amdgcn.ds.bpermute", &[], &[address, value])
+    ir.intrinsic("llvm.amdgcn.ds.bpermute", &[], &[address, value])
 }
 
-pub(super) fn ballot(position: &mut Position<'_>, condition: Value) -> Value {
-    let Position { builder: b, wave, .. } = *position;
-    let all = b.intrinsic("amdgcn.ballot", &[b.unit.integer(wave.size() as u32)], &[condition]);
-    let mut mask = b.resize(all, 32);
+pub(super) fn ballot<'u>(position: &mut Position<'u>, condition: Value<'u>) -> Value<'u> {
+    let Position { ir, wave, .. } = *position;
+    let all = ir.intrinsic("llvm.amdgcn.ballot", &[Ty::int(wave.size() as u32)], &[condition]);
+    let mut mask = all.to_width(32);
     if wave.packing == Packing::Double {
-        mask = b.select(position.mask(|lane| lane >= 32), b.resize(b.shift(all, -32), 32), mask);
+        mask = position.mask(|lane| lane >= 32).select((all >> 32).to_width(32), mask);
     }
     // Bit i of a PTX lane's number is now bit `held[i]` of a position in the mask. Swap until each is at home.
     let mut held = wave.lanes.hardware_bits().map(|bit| bit as usize);
     for low in 0..held.len() {
         let high = held[low];
         if high != low {
-            let moving =
+            let moving: u32 =
                 (0..32).filter(|lane| lane >> low & 1 == 1 && lane >> high & 1 == 0).map(|lane| 1u32 << lane).sum();
             let distance = (1 << high) - (1 << low);
-            let differ = b.and(b.binary(Opcode::LLVMXor, b.shift(mask, -distance), mask), moving);
-            mask = b.binary(Opcode::LLVMXor, mask, b.or(differ, b.shift(differ, distance)));
-            held = held.map(|bit| {
-                if bit == low {
-                    high
-                } else if bit == high {
-                    low
-                } else {
-                    bit
-                }
-            });
+            let differ = (mask.shifted(-distance) ^ mask) & moving;
+            mask = mask ^ (differ | differ.shifted(distance));
+            // Both bits are somewhere, and change places.
+            held = held.map(|bit| if bit == low || bit == high { bit ^ low ^ high } else { bit });
         }
     }
     mask
 }
 
-fn combine(b: &Builder, reduction: Reduction, x: Value, y: Value) -> Value {
-    let intrinsic = |name| b.intrinsic(name, &[b.i32()], &[x, y]);
+fn combine<'u>(reduction: Reduction, x: Value<'u>, y: Value<'u>) -> Value<'u> {
+    let intrinsic = |name| x.apply(name, &[y]);
     match reduction {
-        Reduction::Add => b.add(x, y),
-        Reduction::And => b.binary(Opcode::LLVMAnd, x, y),
-        Reduction::Or => b.or(x, y),
-        Reduction::Xor => b.binary(Opcode::LLVMXor, x, y),
-        Reduction::SignedMin => intrinsic("smin"),
-        Reduction::SignedMax => intrinsic("smax"),
-        Reduction::UnsignedMin => intrinsic("umin"),
-        Reduction::UnsignedMax => intrinsic("umax"),
+        Reduction::Add => x.plus(y),
+        Reduction::And => x & y,
+        Reduction::Or => x | y,
+        Reduction::Xor => x ^ y,
+        Reduction::SignedMin => intrinsic("llvm.smin"),
+        Reduction::SignedMax => intrinsic("llvm.smax"),
+        Reduction::UnsignedMin => intrinsic("llvm.umin"),
+        Reduction::UnsignedMax => intrinsic("llvm.umax"),
     }
 }
 
@@ -69,34 +62,38 @@ fn neutral(reduction: Reduction) -> u32 {
 }
 
 /// Gives `splice.redux.*` a body: a butterfly when the whole warp takes part, else a visit to each active lane.
-pub(crate) fn define_reduction(b: &Builder, function: Function, reduction: Reduction) {
-    let [entry, butterfly, visit, visited] = [(); 4].map(|()| function.append_block());
+pub(crate) fn define_reduction(function: Value<'_>, reduction: Reduction) {
+    let ir = function.unit;
+    let [entry, butterfly, visit, visited] = [(); 4].map(|()| ir.add_block(function));
     let (value, members) = (function.parameter(0), function.parameter(1));
-    function.make_inline();
+    make_inline(function);
 
-    b.at_end(entry);
-    let active = dialect::call(b, "ballot", &[b.flag(true)]);
-    let present = b.binary(Opcode::LLVMAnd, active, members);
-    b.branch(b.compare(Predicate::LLVMIntEQ, present, b.word(!0)), butterfly, visit);
+    ir.on_no_line();
+    ir.enter(entry);
+    let active = dialect::call(ir, "ballot", &[ir.bool(true)]);
+    let present = active & members;
+    present.equals(u32::MAX).branch(butterfly, visit);
 
-    b.at_end(butterfly);
-    let lane = dialect::call(b, "lane", &[]);
-    b.give(Some((0..5).fold(value, |sum, bit| {
-        combine(b, reduction, dialect::call(b, "shuffle", &[sum, b.with(Opcode::LLVMXor, lane, 1u32 << bit)]), sum)
-    })));
+    ir.enter(butterfly);
+    let lane = dialect::call(ir, "lane", &[]);
+    ir.ret(Some(
+        (0..5).fold(value, |sum, bit| {
+            combine(reduction, dialect::call(ir, "shuffle", &[sum, lane ^ (1u32 << bit)]), sum)
+        }),
+    ));
 
-    b.at_end(visit);
-    let (rest, sum) = (b.phi(b.i32()), b.phi(b.i32()));
-    let next = b.intrinsic("cttz", &[b.i32()], &[rest, b.flag(true)]);
-    let is_member = b.is_nonzero(b.and(b.binary(Opcode::LLVMLShr, members, next), 1));
-    let grown = b.select(is_member, combine(b, reduction, sum, dialect::call(b, "shuffle", &[value, next])), sum);
-    let fewer = b.binary(Opcode::LLVMAnd, rest, b.add(rest, b.word(!0)));
-    b.branch(b.is_nonzero(fewer), visit, visited);
-    for (phi, first, later) in [(rest, active, fewer), (sum, b.word(neutral(reduction)), grown)] {
+    ir.enter(visit);
+    let (rest, sum) = (ir.phi(I32), ir.phi(I32));
+    let next = ir.intrinsic("llvm.cttz", &[I32], &[rest, ir.bool(true)]);
+    let is_member = (members >> next).has(1);
+    let grown = is_member.select(combine(reduction, sum, dialect::call(ir, "shuffle", &[value, next])), sum);
+    let fewer = rest & rest.plus(ir.word(!0));
+    fewer.differs(0).branch(visit, visited);
+    for (phi, first, later) in [(rest, active, fewer), (sum, ir.word(neutral(reduction)), grown)] {
         phi.add_incoming(first, entry);
         phi.add_incoming(later, visit);
     }
 
-    b.at_end(visited);
-    b.give(Some(grown));
+    ir.enter(visited);
+    ir.ret(Some(grown));
 }

@@ -2,94 +2,103 @@
 
 use super::position::Position;
 use super::threads::{block_size, block_threads, linear_thread};
-use crate::ir::{Builder, Function, Opcode, Predicate, Value};
+use crate::dialect::make_inline;
 use crate::pipeline::Lowering;
 use crate::wave::{Packing, Wave};
+use splice_llvm::LLVMOpcode::*;
+use splice_llvm::{Unit, Value};
 
-pub(crate) fn fit_to_launch(lowering: &mut Lowering, function: Function) {
-    let Lowering { builder: b, wave, .. } = lowering;
+pub(crate) fn fit_to_launch<'u>(lowering: &mut Lowering<'u>, function: Value<'u>) {
+    let Lowering { ir, wave, .. } = lowering;
     let mirrored = wave.packing == Packing::Mirrored;
     if mirrored {
         double_group_size(function);
         for instruction in function.instructions() {
-            if instruction.is(Opcode::LLVMAtomicRMW) || instruction.is(Opcode::LLVMAtomicCmpXchg) {
-                perform_once(b, wave, instruction);
+            if instruction.is(LLVMAtomicRMW) || instruction.is(LLVMAtomicCmpXchg) {
+                perform_once(ir, wave, instruction);
             }
         }
     }
     if function.is_kernel() && wave.whole_warps {
-        guard(b, function, Builder::trap, || broken_assumption(b, wave));
+        guard(function, || trap(ir), || broken_assumption(ir, wave));
     } else if function.is_kernel() && mirrored {
         // A doubled launch gives a partial warp more lanes than it has threads.
-        let surplus =
-            || b.compare(Predicate::LLVMIntUGE, linear_thread(&mut Position::new(b, wave)), block_threads(b, wave));
-        guard(b, function, |b| b.give(None), surplus);
+        let surplus = || linear_thread(&mut Position::new(ir, wave)).at_least(block_threads(ir, wave));
+        guard(function, || ir.ret(None), surplus);
     }
 }
 
-fn broken_assumption(b: &Builder, wave: &Wave) -> Value {
-    let mut left_over = b.word(0);
+fn broken_assumption<'u>(ir: &'u Unit, wave: &Wave) -> Value<'u> {
+    let mut left_over = ir.word(0);
     let long_rows = wave.rows_are_waves && wave.packing == Packing::Double;
     if wave.rows_are_warps {
-        left_over = b.and(block_size(b, wave, 0), if long_rows { 63 } else { 31 });
+        left_over = block_size(ir, wave, 0) & (if long_rows { 63 } else { 31 });
     }
     if wave.whole_waves && !long_rows || !wave.rows_are_warps {
-        left_over = b.or(left_over, b.and(block_threads(b, wave), if wave.whole_waves { 63 } else { 31 }));
+        left_over = left_over | (block_threads(ir, wave) & (if wave.whole_waves { 63 } else { 31 }));
     }
-    b.is_nonzero(left_over)
+    left_over.differs(0)
 }
 
 /// Starts a kernel with: if `condition`, `leave`.
-fn guard(b: &Builder, kernel: Function, leave: impl Fn(&Builder), condition: impl FnOnce() -> Value) {
-    let body = kernel.blocks()[0];
-    let (entry, exit) = (kernel.prepend_block(), kernel.append_block());
-    b.at_end(entry);
-    body.instructions().into_iter().filter(|item| item.is(Opcode::LLVMAlloca)).for_each(|item| b.take(item));
-    b.branch(condition(), exit, body);
-    b.at_end(exit);
-    leave(b);
+fn guard<'u>(kernel: Value<'u>, leave: impl FnOnce(), condition: impl FnOnce() -> Value<'u>) {
+    let (ir, body) = (kernel.unit, kernel.entry());
+    let (entry, exit) = (ir.add_block_before(body), ir.add_block(kernel));
+    ir.on_no_line();
+    ir.enter(entry);
+    body.instructions().into_iter().filter(|item| item.is(LLVMAlloca)).for_each(Value::move_here);
+    condition().branch(exit, body);
+    ir.enter(exit);
+    leave();
 }
 
-fn double_group_size(function: Function) {
+fn trap(ir: &Unit) {
+    ir.intrinsic("llvm.trap", &[], &[]);
+    ir.unreachable();
+}
+
+fn double_group_size(function: Value<'_>) {
     const KEY: &str = "amdgpu-flat-work-group-size";
-    if let Some(most) = function.setting(KEY).and_then(|range| range.split(',').nth(1)?.parse::<u32>().ok()) {
-        function.set(KEY, &format!("1,{}", (2 * most).min(splice_arch::MOST_THREADS)));
+    if let Some(most) = function.attribute(KEY).and_then(|range| range.split(',').nth(1)?.parse::<u32>().ok()) {
+        function.set_attribute(KEY, &format!("1,{}", (2 * most).min(splice_arch::MOST_THREADS)));
     }
 }
 
 /// Both halves of a mirrored wave may load and store alike, but an atomic must happen once: the lower half performs
 /// it, and the upper half takes its result.
-fn perform_once(b: &Builder, wave: &Wave, atomic: Value) {
-    let operands: Vec<_> = atomic.operands().collect();
+fn perform_once<'u>(ir: &'u Unit, wave: &Wave, atomic: Value<'u>) {
+    let operands = atomic.operands();
     let types: Vec<_> = operands.iter().map(|operand| operand.ty()).collect();
-    let wrapper = b.unit.add_function("once", atomic.ty(), &types);
-    wrapper.make_inline();
-    let [entry, lower, both] = [(); 3].map(|()| wrapper.append_block());
-    let mut position = Position::new(b, wave);
+    let wrapper = ir.add_function("once", atomic.ty(), &types);
+    make_inline(wrapper);
+    let [entry, lower, both] = [(); 3].map(|()| ir.add_block(wrapper));
+    let mut position = Position::new(ir, wave);
 
-    b.at_end(entry);
+    ir.on_no_line();
+    ir.enter(entry);
     let lane = position.hardware_lane();
-    b.branch(b.compare(Predicate::LLVMIntULT, lane, b.word(32)), lower, both);
+    lane.below(32).branch(lower, both);
 
-    b.at_end(lower);
-    let performed = b.copy(atomic, &(0..types.len()).map(|index| wrapper.parameter(index)).collect::<Vec<_>>());
-    b.jump(both);
+    ir.enter(lower);
+    let performed = atomic.copy_with(&wrapper.parameters());
+    ir.jump(both);
 
-    b.at_end(both);
-    let result = b.phi(atomic.ty());
+    ir.enter(both);
+    let result = ir.phi(atomic.ty());
     result.add_incoming(performed, lower);
-    result.add_incoming(atomic.ty().zero(), entry);
-    let address = b.shift(b.and(lane, 31), 2);
-    let shared = |value: Value| {
-        let words = b.words(value).into_iter().map(|word| b.intrinsic("amdgcn.ds.bpermute", &[], &[address, word]));
-        b.join(&words.collect::<Vec<_>>(), value.ty())
+    result.add_incoming(ir.zero(atomic.ty()), entry);
+    let address = (lane & 31) << 2;
+    let shared = |value: Value<'u>| {
+        let words =
+            value.words().into_iter().map(|word| ir.intrinsic("llvm.amdgcn.ds.bpermute", &[], &[address, word]));
+        ir.join(&words.collect::<Vec<_>>(), value.ty())
     };
-    b.give(Some(if atomic.is(Opcode::LLVMAtomicRMW) {
+    ir.ret(Some(if atomic.is(LLVMAtomicRMW) {
         shared(result)
     } else {
-        (0..2).fold(result, |all, field| b.with_field(all, field, shared(b.field(result, field))))
+        (0..2).fold(result, |all, field| all.with_field(field, shared(result.field(field))))
     }));
 
-    b.before(atomic);
-    atomic.becomes(b.call(wrapper, &operands));
+    ir.enter_before(atomic);
+    atomic.becomes(wrapper.call(&operands));
 }

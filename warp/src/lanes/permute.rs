@@ -1,9 +1,9 @@
 //! The cheapest instructions for a gather: lane permutes in the vector unit where one fits, else LDS's crossbar.
 
 use super::position::{Position, is_regular};
-use crate::ir::Value;
 use crate::route::Gather;
 use crate::wave::Wave;
+use splice_llvm::{I32, Value};
 
 /// For each hardware lane, the lane that it reads, if it cares.
 type Wanted = Vec<Option<usize>>;
@@ -92,29 +92,29 @@ impl Permute {
         }
     }
 
-    fn emit(self, position: &mut Position<'_>, word: Value, gather: &Gather) -> Value {
-        let b = position.builder;
-        let (ty, unused) = ([b.i32()], b.i32().poison());
+    fn emit<'u>(self, position: &mut Position<'u>, word: Value<'u>, gather: &Gather<'u>) -> Value<'u> {
+        let ir = position.ir;
+        let (ty, unused) = ([I32], ir.poison(I32));
         match self {
             Self::Stay => word,
-            Self::Dpp(code) => b.intrinsic(
-                "amdgcn.update.dpp",
+            Self::Dpp(code) => ir.intrinsic(
+                "llvm.amdgcn.update.dpp",
                 &ty,
-                &[unused, word, b.word(code), b.word(15), b.word(15), b.flag(true)],
+                &[unused, word, ir.word(code), ir.word(15), ir.word(15), ir.bool(true)],
             ),
-            Self::Broadcast(lane) => b.intrinsic("amdgcn.readlane", &ty, &[word, b.word(lane)]),
+            Self::Broadcast(lane) => ir.intrinsic("llvm.amdgcn.readlane", &ty, &[word, ir.word(lane)]),
             Self::Row { selects, crossed } => {
-                let name = if crossed { "amdgcn.permlanex16" } else { "amdgcn.permlane16" };
-                let [low, high] = [selects, selects >> 32].map(|half| b.word(half as u32));
-                b.intrinsic(name, &ty, &[unused, word, low, high, b.flag(false), b.flag(true)])
+                let name = if crossed { "llvm.amdgcn.permlanex16" } else { "llvm.amdgcn.permlane16" };
+                let [low, high] = [selects, selects >> 32].map(|half| ir.word(half as u32));
+                ir.intrinsic(name, &ty, &[unused, word, low, high, ir.bool(false), ir.bool(true)])
             }
-            Self::Swizzle(pattern) => b.intrinsic("amdgcn.ds.swizzle", &[], &[word, b.word(pattern)]),
-            Self::Crossbar => b.intrinsic("amdgcn.ds.bpermute", &[], &[position.table(&addresses(gather)), word]),
+            Self::Swizzle(pattern) => ir.intrinsic("llvm.amdgcn.ds.swizzle", &[], &[word, ir.word(pattern)]),
+            Self::Crossbar => ir.intrinsic("llvm.amdgcn.ds.bpermute", &[], &[position.table(&addresses(gather)), word]),
         }
     }
 }
 
-fn addresses(gather: &Gather) -> Vec<u32> {
+fn addresses(gather: &Gather<'_>) -> Vec<u32> {
     gather.route.iter().map(|cell| 4 * u32::from(cell.lane)).collect()
 }
 
@@ -126,7 +126,7 @@ enum Plan {
 }
 
 impl Plan {
-    fn new(wave: &Wave, gather: &Gather) -> Self {
+    fn new(wave: &Wave, gather: &Gather<'_>) -> Self {
         let wanted = |source: Option<usize>| -> Wanted {
             let cares = |of: u8| source.is_none_or(|source| source == usize::from(of));
             gather.route.iter().map(|cell| cares(cell.source).then_some(cell.lane.into())).collect()
@@ -142,7 +142,7 @@ impl Plan {
         if chooses.cost(wave, gather) < moves.cost(wave, gather) { chooses } else { moves }
     }
 
-    fn cost(&self, wave: &Wave, gather: &Gather) -> u32 {
+    fn cost(&self, wave: &Wave, gather: &Gather<'_>) -> u32 {
         let selects = gather.sources.len() as u32 - 1;
         match self {
             Self::MoveFirst(moves) => {
@@ -161,12 +161,12 @@ fn fuses(wave: &Wave, step: Permute) -> bool {
 }
 
 /// What a gather costs for each word, in instructions.
-pub(crate) fn cost(wave: &Wave, gather: &Gather) -> u32 {
+pub(crate) fn cost(wave: &Wave, gather: &Gather<'_>) -> u32 {
     if gather.trivial().is_some() { 0 } else { Plan::new(wave, gather).cost(wave, gather) }
 }
 
 /// What a gather of one source costs, unless it does worse than a shuffle with the program's own arithmetic.
-pub(super) fn shuffle_cost(wave: &Wave, gather: &Gather) -> Option<u32> {
+pub(super) fn shuffle_cost(wave: &Wave, gather: &Gather<'_>) -> Option<u32> {
     let wanted = gather.route.iter().map(|cell| Some(cell.lane.into())).collect();
     match Permute::choose(wave, &wanted) {
         Permute::Crossbar => is_regular(&addresses(gather)).then_some(Permute::Crossbar.cost() + 1),
@@ -175,18 +175,19 @@ pub(super) fn shuffle_cost(wave: &Wave, gather: &Gather) -> Option<u32> {
 }
 
 /// Builds a gather; unless `clever`, with the crossbar alone.
-pub(super) fn gather(position: &mut Position<'_>, gather: &Gather, clever: bool) -> Value {
-    let Position { builder: b, wave, .. } = *position;
+pub(super) fn gather<'u>(position: &mut Position<'u>, gather: &Gather<'u>, clever: bool) -> Value<'u> {
+    let Position { ir, wave, .. } = *position;
+    let wave = &wave;
     let plain = |source: &Value| if source.is_constant() { Permute::Stay } else { Permute::Crossbar };
     let plan =
         if clever { Plan::new(wave, gather) } else { Plan::MoveFirst(gather.sources.iter().map(plain).collect()) };
-    let sources: Vec<_> = gather.sources.iter().map(|&source| b.words(source)).collect();
+    let sources: Vec<_> = gather.sources.iter().map(|&source| source.words()).collect();
     let words = (0..sources[0].len()).map(|index| match &plan {
         Plan::ChooseFirst(read_for, step) => {
             let chosen = (1..sources.len()).fold(sources[0][index], |rest, source| {
                 // A lane that nobody reads copies its neighbour in the other half, which keeps the mask simple.
                 let here = |lane: usize| read_for[lane].or(read_for[lane ^ (wave.size() / 2)]) == Some(source as u8);
-                b.select(position.mask(here), sources[source][index], rest)
+                position.mask(here).select(sources[source][index], rest)
             });
             step.emit(position, chosen, gather)
         }
@@ -200,16 +201,16 @@ pub(super) fn gather(position: &mut Position<'_>, gather: &Gather, clever: bool)
                     let selectors: Vec<_> =
                         (0..32).map(|lane| if here(lane) { 0x0706_0504 } else { 0x0302_0100 }).collect();
                     let selector = position.table(&selectors);
-                    b.intrinsic(
-                        "amdgcn.perm",
+                    ir.intrinsic(
+                        "llvm.amdgcn.perm",
                         &[],
                         &[moves[source].emit(position, sources[source][index], gather), rest, selector],
                     )
                 } else {
-                    b.select(position.mask(here), moves[source].emit(position, sources[source][index], gather), rest)
+                    position.mask(here).select(moves[source].emit(position, sources[source][index], gather), rest)
                 }
             })
         }
     });
-    b.join(&words.collect::<Vec<_>>(), gather.sources[0].ty())
+    ir.join(&words.collect::<Vec<_>>(), gather.sources[0].ty())
 }

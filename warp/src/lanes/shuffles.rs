@@ -7,10 +7,10 @@ use super::permute::shuffle_cost;
 use super::position::Position;
 use crate::analysis::{Demand, Flow, LaneValues, Lanes};
 use crate::dialect::{self, Operation};
-use crate::ir::{Function, Value};
 use crate::pipeline::Lowering;
 use crate::route::Gather;
 use crate::wave::Wave;
+use splice_llvm::Value;
 
 /// The PTX lane that each PTX lane reads.
 type Sources = [usize; 32];
@@ -18,8 +18,8 @@ type Sources = [usize; 32];
 /// A mask and a choice, to give lanes their own values back.
 const RESTORING: u32 = 2;
 
-pub(super) fn gather_known(lowering: &mut Lowering, function: Function) {
-    let Lowering { builder, wave, gathers, .. } = lowering;
+pub(super) fn gather_known<'u>(lowering: &mut Lowering<'u>, function: Value<'u>) {
+    let Lowering { ir, wave, gathers, .. } = lowering;
     let mut values = LaneValues::new(wave.rows_are_warps);
     let shuffles = dialect::calls_in(function).into_iter().filter(|&(_, operation)| operation == Operation::Shuffle);
     let known = shuffles.filter_map(|(call, _)| {
@@ -35,23 +35,23 @@ pub(super) fn gather_known(lowering: &mut Lowering, function: Function) {
     for ((call, from), lanes) in calls.into_iter().zip(sources).zip(demanded) {
         let value = call.operand(0);
         let Some((instead, restores)) = cheapest(wave, value, &from, lanes) else { continue };
-        builder.before(call);
-        let mut moved = gathers.build(builder, &Gather::in_warp(wave, |lane| (value, instead[lane])));
+        ir.enter_before(call);
+        let mut moved = gathers.build(&Gather::in_warp(wave, |lane| (value, instead[lane])));
         if restores {
-            let stays = Position::new(builder, wave).mask(|lane| from[wave.ptx(lane)] == wave.ptx(lane));
-            moved = builder.select(stays, value, moved);
+            let stays = Position::new(ir, wave).mask(|lane| from[wave.ptx(lane)] == wave.ptx(lane));
+            moved = stays.select(value, moved);
         }
         call.becomes(moved);
     }
 }
 
-fn cost(wave: &Wave, value: Value, from: &Sources) -> Option<u32> {
+fn cost(wave: &Wave, value: Value<'_>, from: &Sources) -> Option<u32> {
     shuffle_cost(wave, &Gather::in_warp(wave, |lane| (value, from[lane])))
 }
 
 /// What to read instead, and whether the lanes that read themselves must then be restored. `None` if the program's
 /// own arithmetic for the lane is best.
-fn cheapest(wave: &Wave, value: Value, from: &Sources, demanded: Lanes) -> Option<(Sources, bool)> {
+fn cheapest(wave: &Wave, value: Value<'_>, from: &Sources, demanded: Lanes) -> Option<(Sources, bool)> {
     let matter = || (0..32).filter(|lane| demanded >> lane & 1 == 1);
     let moving = || matter().filter(|&lane| from[lane] != lane);
     let (reader, source) = moving().next().map_or((0, 0), |lane| (lane, from[lane]));
@@ -72,12 +72,12 @@ fn cheapest(wave: &Wave, value: Value, from: &Sources, demanded: Lanes) -> Optio
 }
 
 /// Where the whole warp is active, its mask is a constant.
-pub(super) fn fold_active_masks(lowering: &mut Lowering, function: Function) {
+pub(super) fn fold_active_masks<'u>(lowering: &mut Lowering<'u>, function: Value<'u>) {
     let mut masks = dialect::calls_in(function);
-    masks.retain(|&(call, operation)| operation == Operation::Ballot && call.operand(0).as_integer() == Some(1));
+    masks.retain(|&(call, operation)| operation == Operation::Ballot && call.operand(0).constant() == Some(1));
     if !masks.is_empty() {
         let (_, convergence) = lowering.analyse(function);
         masks.retain(|(call, _)| call.block().is_some_and(|block| convergence.is_full(block)));
-        masks.into_iter().for_each(|(call, _)| call.becomes(lowering.builder.word(!0)));
+        masks.into_iter().for_each(|(call, _)| call.becomes(lowering.ir.word(!0)));
     }
 }

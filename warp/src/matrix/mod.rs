@@ -21,35 +21,39 @@ pub(crate) use form::Form;
 pub(crate) use moves::{ROW_OFFSET, expand_moves};
 
 use crate::analysis::{Order, sort};
-use crate::ir::{Function, Value};
 use crate::pipeline::Lowering;
 use pairing::Product;
+use splice_llvm::Value;
+
+/// Selectors of `v_perm_b32` that join the same half of two words.
+const LOW_HALVES: u32 = 0x0504_0100;
+const HIGH_HALVES: u32 = 0x0706_0302;
 
 /// Lowers every `mma` of a function.
-pub(crate) fn multiply(lowering: &mut Lowering, function: Function) {
+pub(crate) fn multiply<'u>(lowering: &mut Lowering<'u>, function: Value<'u>) {
     let pair = lowering.options.rewrites;
-    if pairing::stack_half_products(&lowering.builder, function, pair) {
-        sort(function, &lowering.builder);
+    if pairing::stack_half_products(function, pair) {
+        sort(function);
     }
     let growth = saturation::growth(function).filter(|growth| pair && !growth.is_empty());
     let order = Order::new(function);
     let mut unrounded = tile::Unrounded::default();
     let mut replaced = Vec::new();
     for calls in pairing::groups(function, &order, |product| pair.then(|| product.a.clone())) {
-        lowering.builder.before(order.last(&calls));
+        lowering.ir.enter_before(order.last(&calls));
         let products: Vec<_> = calls.iter().map(|&call| Product::of(call)).collect();
-        let results = match widen::to_unit(&lowering.builder, &lowering.wave, &products) {
+        let results = match widen::to_unit(&lowering.wave, &products) {
             Some(operands) => tile::multiply(lowering, &calls, operands, &mut unrounded),
             None => products.iter().map(|product| software::multiply(lowering, product)).collect(),
         };
         for (&call, words) in calls.iter().zip(results) {
-            pairing::give_result(&lowering.builder, call, &words);
+            pairing::give_result(call, &words);
             replaced.push(call);
         }
     }
     replaced.into_iter().for_each(Value::erase);
-    sort(function, &lowering.builder);
+    sort(function);
     if let Some(growth) = growth {
-        saturation::skip_while_small(&lowering.builder, function, &growth);
+        saturation::skip_while_small(function, &growth);
     }
 }

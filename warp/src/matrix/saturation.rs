@@ -7,14 +7,16 @@
 use super::form::{Element, Form};
 use super::pairing::Product;
 use crate::analysis::{Order, sort};
-use crate::ir::{Block, Builder, Function, Opcode, Predicate, Value};
+use crate::dialect::make_inline;
 use crate::rewrite::sweep;
 use rustc_hash::{FxHashMap, FxHashSet};
+use splice_llvm::LLVMOpcode::*;
+use splice_llvm::{Block, I32, Value};
 
 /// For each block with a saturating `mma`, the most that one pass through it adds to any sum.
-pub(super) type Growth = FxHashMap<Block, u32>;
+pub(super) type Growth<'u> = FxHashMap<Block<'u>, u32>;
 
-fn saturating(value: Value) -> Option<Product> {
+fn saturating(value: Value<'_>) -> Option<Product<'_>> {
     Product::find(value).filter(|product| product.form.saturates && product.form.d == Element::S32)
 }
 
@@ -25,17 +27,17 @@ fn largest_product(form: Form) -> u32 {
 }
 
 /// `None` unless every saturating `mma` adds to zero, or to the result of another.
-pub(super) fn growth(function: Function) -> Option<Growth> {
+pub(super) fn growth(function: Value<'_>) -> Option<Growth<'_>> {
     let (mut growth, mut after) = (Growth::default(), FxHashMap::<Value, u32>::default());
     let mut seen = FxHashSet::default();
     for call in function.instructions() {
         let Some(product) = saturating(call) else { continue };
         let (mut pending, mut before) = (product.c, 0);
         while let Some(word) = pending.pop() {
-            if word.is(Opcode::LLVMPHI) {
-                pending.extend(word.operands().filter(|&operand| seen.insert(operand)));
-            } else if word.as_integer() != Some(0) {
-                let source = word.is(Opcode::LLVMExtractElement).then(|| word.operand(0))?;
+            if word.is(LLVMPHI) {
+                pending.extend(word.operands().into_iter().filter(|&operand| seen.insert(operand)));
+            } else if word.constant() != Some(0) {
+                let source = word.is(LLVMExtractElement).then(|| word.operand(0))?;
                 saturating(source)?;
                 before =
                     after.get(&source).filter(|_| source.block() == call.block()).map_or(before, |&n| n.max(before));
@@ -50,156 +52,182 @@ pub(super) fn growth(function: Function) -> Option<Growth> {
 }
 
 /// One saturating tile.
-struct Addition {
-    sum: Value,
-    start: Value,
+struct Addition<'u> {
+    sum: Value<'u>,
+    start: Value<'u>,
     /// The unit's instructions, first to last.
-    steps: Vec<Value>,
+    steps: Vec<Value<'u>>,
 }
 
-impl Addition {
-    fn find(sum: Value) -> Option<Self> {
-        sum.callee().filter(|_| sum.has_mark(MARK))?;
-        sum.set_mark(MARK, false);
-        let earlier = |step: &Value| step.operands().find(|operand| operand.ty() == sum.ty() && !operand.is_constant());
+impl<'u> Addition<'u> {
+    fn find(sum: Value<'u>) -> Option<Self> {
+        sum.callee().filter(|_| sum.has_note(MARK))?;
+        sum.clear_note(MARK);
+        let earlier = |step: &Value<'u>| {
+            step.operands().into_iter().find(|operand| operand.ty() == sum.ty() && !operand.is_constant())
+        };
         let mut steps: Vec<_> = std::iter::successors(Some(sum.operand(1)), earlier).collect();
         steps.reverse();
         Some(Self { sum, start: sum.operand(0), steps })
     }
 
-    fn instructions(&self) -> impl Iterator<Item = Value> {
+    fn instructions(&self) -> impl Iterator<Item = Value<'u>> {
         self.steps.iter().copied().chain([self.sum])
+    }
+
+    /// Builds the steps again from `start`, with each first factor and each other operand replaced.
+    fn copy_steps(
+        &self,
+        start: Value<'u>,
+        factor: impl Fn(Value<'u>) -> Value<'u>,
+        other: impl Fn(Value<'u>) -> Value<'u>,
+    ) -> Value<'u> {
+        self.steps.iter().fold(start, |sums, &step| {
+            let operands = step.operands().into_iter().enumerate().map(|(index, it)| match it {
+                _ if it.ty() == sums.ty() => sums,
+                _ if index == first_factor(step) => factor(it),
+                _ => other(it),
+            });
+            step.copy_with(&operands.collect::<Vec<_>>())
+        })
     }
 }
 
 const MARK: &str = "splice.saturation";
 
 /// `start` plus a product that the unit computed from zero.
-pub(super) fn add(b: &Builder, start: Value, product: Value) -> Value {
-    let sum = b.intrinsic("sadd.sat", &[start.ty()], &[start, product]);
-    sum.set_mark(MARK, true);
-    sum
+pub(super) fn add<'u>(start: Value<'u>, product: Value<'u>) -> Value<'u> {
+    start.apply("llvm.sadd.sat", &[product]).note(MARK, &[])
 }
 
 /// Puts the saturating tiles of each segment behind one test of the bound.
-pub(super) fn skip_while_small(b: &Builder, function: Function, growth: &Growth) {
+pub(super) fn skip_while_small<'u>(function: Value<'u>, growth: &Growth<'u>) {
     const LIMIT: u32 = i32::MAX as u32;
     sweep(function);
-    let (entry, order) = (function.blocks()[0], Order::new(function));
+    let (ir, entry, order) = (function.unit, function.entry(), Order::new(function));
     let start = entry.start();
-    b.before(start);
-    let bound = b.variable(b.i32());
-    b.store(b.word(0), bound);
+    ir.enter_before(start);
+    let bound = ir.slot(I32);
+    bound.store(ir.word(0));
     for block in function.blocks() {
         let Some(&step) = growth.get(&block) else { continue };
         let instructions = block.instructions();
         let additions: Vec<_> = instructions.iter().filter_map(|&sum| Addition::find(sum)).collect();
-        b.before(if block == entry { start } else { block.start() });
-        let grown = b.add(b.load(b.i32(), bound), b.word(step.min(LIMIT)));
-        b.store(b.intrinsic("umin", &[b.i32()], &[grown, b.word(LIMIT)]), bound);
-        let small = b.compare(Predicate::LLVMIntULT, grown, b.word(LIMIT));
-        for run in additions.chunk_by(|x, y| order.same_segment(x.sum, y.sum)) {
-            if stands_alone(run, &instructions) {
-                branch(b, small, run);
+        ir.enter_before(if block == entry { start } else { block.start() });
+        let grown = bound.load(I32).plus(ir.word(step.min(LIMIT)));
+        bound.store(grown.least(LIMIT, false));
+        let small = grown.below(LIMIT);
+        for run in additions.chunk_by(|x, y| order.same_segment(x.sum, y.sum)).map(Run::new) {
+            if run.stands_alone(&instructions) {
+                run.branch(small);
             }
         }
     }
     sweep(function);
-    sort(function, b);
+    sort(function);
 }
 
-/// Whether only the ends of a run's chains are read outside it, and nothing outside both reads it and feeds it.
-fn stands_alone(run: &[Addition], block: &[Value]) -> bool {
-    if chains(run).iter().flat_map(|chain| &chain[..chain.len() - 1]).any(|inner| inner.sum.users().count() > 1) {
-        return false;
-    }
-    let own: FxHashSet<_> = run.iter().flat_map(Addition::instructions).collect();
-    let mut later = FxHashSet::default();
-    for &instruction in block.iter().filter(|it| !it.is(Opcode::LLVMPHI) && !own.contains(it)) {
-        if instruction.operands().any(|operand| own.contains(&operand) || later.contains(&operand)) {
-            later.insert(instruction);
+/// The saturating tiles of one segment.
+struct Run<'a, 'u> {
+    additions: &'a [Addition<'u>],
+    /// The same, joined where one starts from another.
+    chains: Vec<Vec<&'a Addition<'u>>>,
+}
+
+impl<'a, 'u> Run<'a, 'u> {
+    fn new(additions: &'a [Addition<'u>]) -> Self {
+        let mut chains: Vec<Vec<_>> = Vec::new();
+        let mut chain_ending_in = FxHashMap::default();
+        for addition in additions {
+            let number = chain_ending_in.remove(&addition.start).unwrap_or(chains.len());
+            if number == chains.len() {
+                chains.push(Vec::new());
+            }
+            chains[number].push(addition);
+            chain_ending_in.insert(addition.sum, number);
         }
+        Self { additions, chains }
     }
-    own.iter().flat_map(|it| it.operands()).all(|operand| !later.contains(&operand))
-}
 
-/// The branch is in a function that is inlined later, since the control flow must not change yet.
-fn branch(b: &Builder, small: Value, run: &[Addition]) {
-    let mut known: FxHashSet<_> = run.iter().flat_map(Addition::instructions).collect();
-    let operands = run.iter().flat_map(Addition::instructions).flat_map(Value::operands);
-    let inputs: Vec<_> =
-        [small].into_iter().chain(operands.filter(|&it| !it.is_constant() && known.insert(it))).collect();
-    let ends: Vec<_> = chains(run).iter().map(|chain| chain[chain.len() - 1].sum).collect();
-    let result = b.unit.structure(&ends.iter().map(|end| end.ty()).collect::<Vec<_>>());
-    let function = b.unit.add_function("tiles", result, &inputs.iter().map(|it| it.ty()).collect::<Vec<_>>());
-    function.make_inline();
-    function.add_attributes(&["memory", "willreturn"]);
-
-    define(b, function, &inputs, run);
-
-    b.after(run[run.len() - 1].sum);
-    let sums = b.call(function, &inputs);
-    (0..).zip(ends).for_each(|(index, end)| end.replace_with(b.field(sums, index)));
-}
-
-/// Near the limit, the careful steps do the work, and the plain ones then multiply by zero. An if-else would keep two
-/// copies of the sums, since the back end turns it into two ifs.
-fn define(b: &Builder, function: Function, inputs: &[Value], run: &[Addition]) {
-    let [entry, careful, plain] = [(); 3].map(|()| function.append_block());
-    let given = |value: Value| inputs.iter().position(|&it| it == value).map_or(value, |at| function.parameter(at));
-    let chain = |addition: &Addition, start: Value, factor: &dyn Fn(Value) -> Value| {
-        addition.steps.iter().fold(start, |sums, &step| {
-            let operands = step.operands().enumerate().map(|(index, it)| match it {
-                _ if it.ty() == sums.ty() => sums,
-                _ if index == first_factor(step) => factor(it),
-                _ => given(it),
-            });
-            b.copy(step, &operands.collect::<Vec<_>>())
-        })
-    };
-    b.at_end(entry);
-    b.branch(function.parameter(0), plain, careful);
-
-    b.at_end(careful);
-    let mut saturated = FxHashMap::default();
-    for addition in run {
-        let start = saturated.get(&addition.start).copied().unwrap_or_else(|| given(addition.start));
-        saturated.insert(addition.sum, b.copy(addition.sum, &[start, chain(addition, start.ty().zero(), &given)]));
+    fn instructions(&self) -> impl Iterator<Item = Value<'u>> {
+        self.additions.iter().flat_map(Addition::instructions)
     }
-    b.jump(plain);
 
-    b.at_end(plain);
-    let either = |usual: Value, near_limit: Value| {
-        let phi = b.phi(usual.ty());
-        phi.add_incoming(given(usual), entry);
-        phi.add_incoming(near_limit, careful);
-        phi
-    };
-    let factors = run.iter().flat_map(|it| &it.steps).map(|&step| step.operand(first_factor(step)));
-    let factors: FxHashMap<_, _> = factors.map(|factor| (factor, either(factor, factor.ty().zero()))).collect();
-    let chains = chains(run);
-    let starts: Vec<_> = chains.iter().map(|it| either(it[0].start, saturated[&it[it.len() - 1].sum])).collect();
-    let ends = chains.iter().zip(starts).map(|(additions, start)| {
-        additions.iter().fold(start, |sums, addition| chain(addition, sums, &|factor| factors[&factor]))
-    });
-    let ends: Vec<_> = ends.collect();
-    let all = b.unit.structure(&ends.iter().map(|end| end.ty()).collect::<Vec<_>>()).poison();
-    b.give(Some((0..).zip(ends).fold(all, |all, (index, end)| b.with_field(all, index, end))));
+    /// The last sum of each chain.
+    fn ends(&self) -> impl Iterator<Item = Value<'u>> {
+        self.chains.iter().map(|chain| chain[chain.len() - 1].sum)
+    }
+
+    /// Whether only the ends of the chains are read outside the run, and nothing outside both reads it and feeds it.
+    fn stands_alone(&self, block: &[Value<'u>]) -> bool {
+        if self.chains.iter().flat_map(|chain| &chain[..chain.len() - 1]).any(|inner| inner.sum.users().len() > 1) {
+            return false;
+        }
+        let own: FxHashSet<_> = self.instructions().collect();
+        let mut later = FxHashSet::default();
+        for &instruction in block.iter().filter(|it| !it.is(LLVMPHI) && !own.contains(it)) {
+            if instruction.operands().into_iter().any(|operand| own.contains(&operand) || later.contains(&operand)) {
+                later.insert(instruction);
+            }
+        }
+        self.instructions().flat_map(Value::operands).all(|operand| !later.contains(&operand))
+    }
+
+    /// The branch is in a function that is inlined later, since the control flow must not change yet.
+    fn branch(&self, small: Value<'u>) {
+        let ir = small.unit;
+        let mut known: FxHashSet<_> = self.instructions().collect();
+        let outside = self.instructions().flat_map(Value::operands).filter(|&it| !it.is_constant() && known.insert(it));
+        let inputs: Vec<_> = [small].into_iter().chain(outside).collect();
+        let result = ir.struct_type(&self.ends().map(Value::ty).collect::<Vec<_>>());
+        let function = ir.add_function("tiles", result, &inputs.iter().map(|it| it.ty()).collect::<Vec<_>>());
+        make_inline(function);
+        function.set_flags(&["memory", "willreturn"]);
+        self.define(function, &inputs);
+
+        ir.enter_after(self.additions[self.additions.len() - 1].sum);
+        let sums = function.call(&inputs);
+        (0..).zip(self.ends()).for_each(|(index, end)| end.replace_uses(sums.field(index)));
+    }
+
+    /// Near the limit, the careful steps do the work, and the plain ones then multiply by zero. An if-else would keep
+    /// two copies of the sums, since the back end turns it into two ifs.
+    fn define(&self, function: Value<'u>, inputs: &[Value<'u>]) {
+        let ir = function.unit;
+        let [entry, careful, plain] = [(); 3].map(|()| ir.add_block(function));
+        let parameters: FxHashMap<_, _> = inputs.iter().copied().zip(function.parameters()).collect();
+        let given = |value: Value<'u>| parameters.get(&value).copied().unwrap_or(value);
+        ir.on_no_line();
+        ir.enter(entry);
+        function.parameter(0).branch(plain, careful);
+
+        ir.enter(careful);
+        let mut saturated = FxHashMap::default();
+        for addition in self.additions {
+            let start = saturated.get(&addition.start).copied().unwrap_or_else(|| given(addition.start));
+            let product = addition.copy_steps(ir.zero(start.ty()), given, given);
+            saturated.insert(addition.sum, addition.sum.copy_with(&[start, product]));
+        }
+        ir.jump(plain);
+
+        ir.enter(plain);
+        let either = |usual: Value<'u>, near_limit: Value<'u>| {
+            let phi = ir.phi(usual.ty());
+            phi.add_incoming(given(usual), entry);
+            phi.add_incoming(near_limit, careful);
+            phi
+        };
+        let factors = self.additions.iter().flat_map(|it| &it.steps).map(|&step| step.operand(first_factor(step)));
+        let factors: FxHashMap<_, _> = factors.map(|factor| (factor, either(factor, ir.zero(factor.ty())))).collect();
+        let starts = self.chains.iter().zip(self.ends()).map(|(chain, end)| either(chain[0].start, saturated[&end]));
+        let ends = self.chains.iter().zip(starts.collect::<Vec<_>>()).map(|(chain, start)| {
+            chain.iter().fold(start, |sums, addition| addition.copy_steps(sums, |factor| factors[&factor], given))
+        });
+        ir.ret(Some(ir.structure(&ends.collect::<Vec<_>>())));
+    }
 }
 
 /// The position of a step's first matrix among its operands, some of which are flags.
-fn first_factor(step: Value) -> usize {
-    step.operands().position(|operand| operand.ty().bits() > Some(32)).expect("a step has two factors")
-}
-
-/// A run's tiles, joined where one starts from another.
-fn chains(run: &[Addition]) -> Vec<Vec<&Addition>> {
-    let mut chains: Vec<Vec<&Addition>> = Vec::new();
-    for addition in run {
-        match chains.iter_mut().find(|chain| chain[chain.len() - 1].sum == addition.start) {
-            Some(chain) => chain.push(addition),
-            None => chains.push(vec![addition]),
-        }
-    }
-    chains
+fn first_factor(step: Value<'_>) -> usize {
+    step.operands().into_iter().position(|operand| operand.ty().total_bits() > 32).expect("a step has two factors")
 }

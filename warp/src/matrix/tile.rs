@@ -6,31 +6,32 @@ use super::saturation;
 use super::units::Instruction;
 use super::widen::Operands;
 use crate::Numerics;
-use crate::ir::{Builder, Opcode, Value};
 use crate::pipeline::Lowering;
 use crate::route::{Gather, Gathers};
 use crate::wave::{Packing, Wave};
 use rustc_hash::FxHashMap;
 use splice_arch::Layout;
+use splice_llvm::LLVMOpcode::*;
+use splice_llvm::{F16, F32, I32, Unit, Value};
 
 /// For the type and the words of a tile's results, the unit's sums that they came from, for each warp.
-pub(super) type Unrounded = FxHashMap<(Element, Vec<Value>), Vec<Value>>;
+pub(super) type Unrounded<'u> = FxHashMap<(Element, Vec<Value<'u>>), Vec<Value<'u>>>;
 
 /// The results of `calls`, as words.
-pub(super) fn multiply(
-    lowering: &mut Lowering,
-    calls: &[Value],
-    operands: Operands,
-    unrounded: &mut Unrounded,
-) -> Vec<Vec<Value>> {
-    let Lowering { builder: b, wave, gathers, options, .. } = lowering;
+pub(super) fn multiply<'u>(
+    lowering: &mut Lowering<'u>,
+    calls: &[Value<'u>],
+    operands: Operands<'u>,
+    unrounded: &mut Unrounded<'u>,
+) -> Vec<Vec<Value<'u>>> {
+    let Lowering { ir, wave, gathers, options, .. } = lowering;
     let products: Vec<_> = calls.iter().map(|&call| Product::of(call)).collect();
     let form = products[0].form;
     let fast = form.fast || options.numerics == Numerics::Fast;
-    let mut tile = Tile::new(b, wave, gathers, operands.instruction);
+    let mut tile = Tile::new(ir, wave, gathers, operands.instruction);
 
     let c_words: Vec<_> = products.iter().flat_map(|product| product.c.clone()).collect();
-    let from_zero = c_words.iter().all(|word| word.as_integer() == Some(0));
+    let from_zero = c_words.iter().all(|word| word.constant() == Some(0));
     let adds_last = !fast && !from_zero && (form.c, form.d) == (Element::F16, Element::F16);
     let carried = fast && form.c == Element::F16 || form.c == Element::S32;
     let start = unrounded.get(&(form.c, c_words)).filter(|_| carried).cloned();
@@ -39,9 +40,9 @@ pub(super) fn multiply(
     let sums: Vec<_> = (start.into_iter().enumerate())
         .map(|(warp, start)| {
             let saturates = form.saturates && form.d == Element::S32;
-            let first = if saturates || adds_last { start.ty().zero() } else { start };
+            let first = if saturates || adds_last { ir.zero(start.ty()) } else { start };
             match tile.accumulate(warp, &a_rows, &b_rows, first) {
-                product if saturates => saturation::add(b, start, product),
+                product if saturates => saturation::add(start, product),
                 product if adds_last => tile.add_halves(product, start),
                 sums => sums,
             }
@@ -54,10 +55,10 @@ pub(super) fn multiply(
     results
 }
 
-struct Tile<'a> {
-    b: &'a Builder,
+struct Tile<'a, 'u> {
+    ir: &'u Unit,
     wave: &'a Wave,
-    gathers: &'a mut Gathers,
+    gathers: &'a mut Gathers<'u>,
     instruction: Instruction,
     sums: Layout,
 }
@@ -69,9 +70,9 @@ fn in_rows(line: usize, column: usize) -> (usize, usize) {
     (column & 1, 4 * (line >> 1) + (column & 2) + (line & 1))
 }
 
-impl<'a> Tile<'a> {
-    fn new(b: &'a Builder, wave: &'a Wave, gathers: &'a mut Gathers, instruction: Instruction) -> Self {
-        Self { b, wave, gathers, instruction, sums: instruction.sum_layout() }
+impl<'a, 'u> Tile<'a, 'u> {
+    fn new(ir: &'u Unit, wave: &'a Wave, gathers: &'a mut Gathers<'u>, instruction: Instruction) -> Self {
+        Self { ir, wave, gathers, instruction, sums: instruction.sum_layout() }
     }
 
     fn warps(&self) -> usize {
@@ -90,45 +91,47 @@ impl<'a> Tile<'a> {
         if (row & bit == 0) == (row & 8 == 0) { row } else { row ^ bit ^ 8 }
     }
 
-    fn exchange_all(&mut self, pairs: &[[Value; 2]]) -> Vec<[Value; 2]> {
-        pairs.iter().map(|&pair| self.gathers.exchange(self.b, self.wave, pair)).collect()
+    fn exchange_all(&mut self, pairs: &[[Value<'u>; 2]]) -> Vec<[Value<'u>; 2]> {
+        pairs.iter().map(|&pair| self.gathers.exchange(self.wave, pair)).collect()
     }
 
-    fn accumulate(&mut self, warp: usize, a: &[[Value; 2]], b: &[[Value; 2]], start: Value) -> Value {
+    fn accumulate(&mut self, warp: usize, a: &[[Value<'u>; 2]], b: &[[Value<'u>; 2]], start: Value<'u>) -> Value<'u> {
         let width = self.instruction.row_registers();
         (0..4 * a.len()).step_by(width).fold(start, |sums, first| {
             let b = self.operand(warp, b, first, Self::b_line);
             let a = self.operand(warp, a, first, |_, row| row);
-            self.instruction.emit(self.b, &b, &a, sums)
+            self.instruction.emit(&b, &a, sums)
         })
     }
 
     /// Adds a C that was widened from f16, for a D that will be rounded to it. As a multiply-add by a one that LLVM
     /// cannot see, the widening, the sum and the rounding are a single `v_fma_mix`.
-    fn add_halves(&self, product: Value, c: Value) -> Value {
-        let (b, float) = (self.b, self.b.unit.float(32));
-        let one = b.intrinsic("arithmetic.fence", &[float], &[b.reinterpret(b.word(1f32.to_bits()), float)]);
-        let sum = |index| b.intrinsic("fma", &[float], &[b.element(product, index), one, b.element(c, index)]);
-        b.vector(&(0..self.sums.elements_per_lane() as usize).map(sum).collect::<Vec<_>>())
+    fn add_halves(&self, product: Value<'u>, c: Value<'u>) -> Value<'u> {
+        let one = self.ir.float(F32, 1.0).apply("llvm.arithmetic.fence", &[]);
+        let sum = |index| product.element(index).fma(one, c.element(index));
+        self.ir.vector(&(0..self.sums.elements_per_lane()).map(sum).collect::<Vec<_>>())
     }
 
     /// One instruction's registers of A or B, from register column `first` on; zero past the end of k.
     fn operand(
         &mut self,
         warp: usize,
-        rows: &[[Value; 2]],
+        rows: &[[Value<'u>; 2]],
         first: usize,
         line: fn(&Self, usize) -> usize,
-    ) -> Vec<Value> {
+    ) -> Vec<Value<'u>> {
         let (layout, packed) = (self.instruction.operand_layout(), self.instruction.packed());
         let registers = (0..layout.elements_per_lane()).step_by(packed).map(|element| {
             let gather = Gather::new(self.wave, |reader| {
                 let (row, k) = layout.position(reader as u32, element);
                 let column = first + k as usize / packed;
                 let (index, lane) = in_rows(line(self, row as usize), column);
-                (rows.get(column / 4).map_or(rows[0][0].ty().zero(), |pair| pair[index]), self.lane(warp, lane, reader))
+                (
+                    rows.get(column / 4).map_or(self.ir.zero(rows[0][0].ty()), |pair| pair[index]),
+                    self.lane(warp, lane, reader),
+                )
             });
-            self.gathers.build(self.b, &gather)
+            self.gathers.build(&gather)
         });
         registers.collect()
     }
@@ -151,56 +154,55 @@ impl<'a> Tile<'a> {
     }
 
     /// C as the unit's sums, for each warp.
-    fn sums_in(&mut self, products: &[Product], element: Element) -> Vec<Value> {
-        let (b, ty) = (self.b, self.instruction.sum_type(self.b));
+    fn sums_in(&mut self, products: &[Product<'u>], element: Element) -> Vec<Value<'u>> {
+        let (ir, ty) = (self.ir, self.instruction.sum_type());
         let mut rows = Vec::new();
         for product in products {
-            let registers = registers(b, &product.c, element);
+            let registers = registers(&product.c, element);
             let (upper, lower) = registers.split_at(registers.len() / 2);
             rows.push(self.exchange_all(&upper.iter().zip(lower).map(|(&x, &y)| [x, y]).collect::<Vec<_>>()));
         }
         let bundles = self.bundles(element);
         let sums = (0..self.warps()).map(|warp| {
-            let mut sums = vec![ty.zero(); self.sums.elements_per_lane() as usize];
+            let mut sums = vec![ir.zero(ty); self.sums.elements_per_lane() as usize];
             for bundle in &bundles {
                 let gather = Gather::new(self.wave, |reader| {
                     let (product, line, column) = self.meaning(reader, bundle[0]);
                     let (index, lane) = in_rows(line, column / 2);
-                    let register = rows.get(product).map_or(rows[0][0][0].ty().zero(), |own| own[column % 2][index]);
+                    let register = rows.get(product).map_or(ir.zero(rows[0][0][0].ty()), |own| own[column % 2][index]);
                     (register, self.lane(warp, lane, reader))
                 });
-                let register = self.gathers.build(b, &gather);
+                let register = self.gathers.build(&gather);
                 if let [alone] = bundle[..] {
-                    sums[alone] = b.reinterpret(register, ty);
+                    sums[alone] = register.view(ty);
                 } else {
-                    let mut halves = b.reinterpret(register, b.unit.float(16).vector(2));
+                    let mut halves = register.view(F16.times(2));
                     if !register.is_constant() {
                         // Otherwise LLVM takes the halves from the `mma` before in a register each.
-                        halves = b.intrinsic("arithmetic.fence", &[halves.ty()], &[halves]);
+                        halves = halves.apply("llvm.arithmetic.fence", &[]);
                     }
-                    (0..2).for_each(|half| sums[bundle[half]] = b.cast(Opcode::LLVMFPExt, b.element(halves, half), ty));
+                    (0..2).for_each(|half| sums[bundle[half]] = halves.element(half as u32).to_precision(32));
                 }
             }
-            b.vector(&sums)
+            ir.vector(&sums)
         });
         sums.collect()
     }
 
     /// The unit's sums as the words of each `mma`'s D.
-    fn sums_out(&mut self, sums: &[Value], element: Element, products: usize) -> Vec<Vec<Value>> {
-        let b = self.b;
+    fn sums_out(&mut self, sums: &[Value<'u>], element: Element, products: usize) -> Vec<Vec<Value<'u>>> {
+        let ir = self.ir;
         let mut homes = FxHashMap::default();
         for (warp, &sums) in sums.iter().enumerate() {
             for bundle in self.bundles(element) {
-                let mut elements = bundle.iter().map(|&index| b.element(sums, index));
+                let mut elements = bundle.iter().map(|&index| sums.element(index as u32));
                 let register = match element {
                     Element::F16 => {
-                        let halves: Vec<_> =
-                            elements.map(|x| b.cast(Opcode::LLVMFPTrunc, x, b.unit.float(16))).collect();
-                        b.reinterpret(b.vector(&halves), b.i32())
+                        let halves: Vec<_> = elements.map(|x| x.cast(LLVMFPTrunc, F16)).collect();
+                        ir.vector(&halves).view(I32)
                     }
                     Element::F64 => elements.next_back().expect("one element"),
-                    _ => b.reinterpret(elements.next_back().expect("one element"), b.i32()),
+                    _ => elements.next_back().expect("one element").view(I32),
                 };
                 for lane in 0..self.wave.size() {
                     let (product, line, column) = self.meaning(lane, bundle[0]);
@@ -216,12 +218,12 @@ impl<'a> Tile<'a> {
                         let home = |reader| {
                             homes[&(reader / 32 % sums.len(), product, column, (index, self.wave.ptx(reader)))]
                         };
-                        self.gathers.build(b, &Gather::new(self.wave, home))
+                        self.gathers.build(&Gather::new(self.wave, home))
                     });
-                    self.gathers.exchange(b, self.wave, row)
+                    self.gathers.exchange(self.wave, row)
                 })
                 .collect();
-            (0..2).flat_map(|half| pairs.iter().flat_map(move |pair| b.words(pair[half]))).collect()
+            (0..2).flat_map(|half| pairs.iter().flat_map(move |pair| pair[half].words())).collect()
         });
         results.collect()
     }

@@ -2,17 +2,17 @@
 
 use super::{loads, sweep};
 use crate::analysis::Convergence;
-use crate::ir::{Function, Value};
 use crate::lanes::cost;
 use crate::pipeline::Lowering;
 use crate::route::{Gather, Route};
 use crate::wave::Wave;
 use rustc_hash::FxHashMap;
+use splice_llvm::Value;
 
 /// An exchange, a shuffle and the exchange back.
 const LONGEST_CHAIN: usize = 3;
 
-pub(crate) fn compose(lowering: &mut Lowering, function: Function) {
+pub(crate) fn compose<'u>(lowering: &mut Lowering<'u>, function: Value<'u>) {
     let (flow, convergence) = lowering.analyse(function);
     let mut costs = FxHashMap::<Route, u32>::default();
     for call in flow.blocks.iter().flat_map(|block| block.instructions()) {
@@ -32,15 +32,15 @@ pub(crate) fn compose(lowering: &mut Lowering, function: Function) {
             }
         }
         if best != gather || best.trivial().is_some() {
-            lowering.builder.before(call);
-            call.replace_with(lowering.gathers.build(&lowering.builder, &best));
+            lowering.ir.enter_before(call);
+            call.replace_uses(lowering.gathers.build(&best));
         }
     }
     sweep(function);
 }
 
 /// A value that every lane has need not move.
-fn skip_uniform(wave: &Wave, convergence: &Convergence, gather: &Gather) -> Gather {
+fn skip_uniform<'u>(wave: &Wave, convergence: &Convergence<'u>, gather: &Gather<'u>) -> Gather<'u> {
     if !gather.sources.iter().any(|&source| convergence.is_uniform(source)) {
         return gather.clone();
     }
@@ -51,12 +51,17 @@ fn skip_uniform(wave: &Wave, convergence: &Convergence, gather: &Gather) -> Gath
 }
 
 /// The same gather, at `call`, straight from its sources' sources; `None` if none of them is a gather.
-fn look_through(lowering: &Lowering, convergence: &Convergence, call: Value, outer: &Gather) -> Option<Gather> {
+fn look_through<'u>(
+    lowering: &Lowering<'u>,
+    convergence: &Convergence<'u>,
+    call: Value<'u>,
+    outer: &Gather<'u>,
+) -> Option<Gather<'u>> {
     // The lanes that the inner gather read must be active here too.
     let same_lanes = |inner: Value| {
         inner.block() == call.block() || [inner, call].iter().all(|x| x.block().is_some_and(|b| convergence.is_full(b)))
     };
-    let inner = |&source: &Value| lowering.gathers.get(&lowering.wave, source).filter(|_| same_lanes(source));
+    let inner = |&source: &Value<'u>| lowering.gathers.get(&lowering.wave, source).filter(|_| same_lanes(source));
     let inners: Vec<_> = outer.sources.iter().map(inner).collect();
     inners.iter().any(Option::is_some).then(|| {
         Gather::new(&lowering.wave, |reader| {

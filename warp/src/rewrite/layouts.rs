@@ -6,13 +6,14 @@
 use super::cut::Partition;
 use super::pairs::{self, Kind, Node, Pair};
 use crate::analysis::{Convergence, Flow, Order, sort};
-use crate::ir::{Function, Opcode, Value};
 use crate::pipeline::Lowering;
+use splice_llvm::LLVMOpcode::*;
+use splice_llvm::Value;
 
 const ROWS: usize = Partition::FIRST;
 const PTX: usize = Partition::SECOND;
 
-pub(crate) fn choose_layouts(lowering: &mut Lowering, function: Function) {
+pub(crate) fn choose_layouts<'u>(lowering: &mut Lowering<'u>, function: Value<'u>) {
     let (flow, convergence) = lowering.analyse(function);
     let order = Order::new(function);
     let nodes = pairs::find(lowering, function, &convergence, &order);
@@ -24,10 +25,10 @@ pub(crate) fn choose_layouts(lowering: &mut Lowering, function: Function) {
         compute_in_rows(lowering, &convergence, &order, pair);
     }
     moving.into_iter().flatten().for_each(Value::erase);
-    sort(function, &lowering.builder);
+    sort(function);
 }
 
-fn partition(nodes: &[Node], flow: &Flow) -> Partition {
+fn partition<'u>(nodes: &[Node<'u>], flow: &Flow<'u>) -> Partition {
     let side = |number: usize| match nodes[number].kind {
         Kind::Exchanged => ROWS,
         Kind::Fixed => PTX,
@@ -53,11 +54,11 @@ fn partition(nodes: &[Node], flow: &Flow) -> Partition {
     partition
 }
 
-fn exchange_cost(pair: Pair, flow: &Flow) -> u64 {
+fn exchange_cost<'u>(pair: Pair<'u>, flow: &Flow<'u>) -> u64 {
     const TRIPS_OF_A_LOOP: u64 = 8;
     const DEEPEST_LOOP: u32 = 6;
     let depth = pair.iter().filter_map(|value| value.block()).map(|block| flow.depth_of(block)).max().unwrap_or(0);
-    let instructions = match pair[0].ty().bits().unwrap_or(32) {
+    let instructions = match pair[0].ty().plain_bits().unwrap_or(32) {
         // A condition goes through a register and back.
         1 => 3,
         bits => bits.div_ceil(32),
@@ -66,29 +67,29 @@ fn exchange_cost(pair: Pair, flow: &Flow) -> u64 {
 }
 
 /// Replaces a pair by the same instructions between two exchanges; neighbouring exchanges then cancel.
-fn compute_in_rows(lowering: &mut Lowering, convergence: &Convergence, order: &Order, pair: Pair) {
-    let Lowering { builder: b, wave, gathers, .. } = lowering;
+fn compute_in_rows<'u>(lowering: &mut Lowering<'u>, convergence: &Convergence<'u>, order: &Order<'u>, pair: Pair<'u>) {
+    let Lowering { ir, wave, gathers, .. } = lowering;
     let last = order.last(&pair);
-    let mut exchanged = |operands: Pair| {
+    let mut exchanged = |operands: Pair<'u>| {
         let everywhere = operands[0] == operands[1] && convergence.is_uniform(operands[0]);
-        if everywhere { operands } else { gathers.exchange(b, wave, operands) }
+        if everywhere { operands } else { gathers.exchange(wave, operands) }
     };
-    b.before(last);
-    let rows = if last.is(Opcode::LLVMPHI) {
-        let phis = pair.map(|phi| b.phi(phi.ty()));
+    ir.enter_before(last);
+    let rows = if last.is(LLVMPHI) {
+        let phis = pair.map(|phi| ir.phi(phi.ty()));
         for (index, operands) in pairs::operand_pairs(pair).into_iter().enumerate() {
             let from = pair[0].incoming_block(index);
-            b.before(from.terminator());
+            ir.enter_before(from.terminator());
             phis.iter().zip(exchanged(operands)).for_each(|(phi, value)| phi.add_incoming(value, from));
         }
-        b.after(last);
+        ir.enter_after(last);
         phis
     } else {
         let operands: Vec<_> = pairs::operand_pairs(pair).into_iter().map(exchanged).collect();
         [0, 1].map(|index| {
-            b.on_line_of(pair[index]);
-            b.copy(pair[index], &operands.iter().map(|both| both[index]).collect::<Vec<_>>())
+            ir.on_line_of(pair[index]);
+            pair[index].copy_with(&operands.iter().map(|both| both[index]).collect::<Vec<_>>())
         })
     };
-    pair.iter().zip(gathers.exchange(b, wave, rows)).for_each(|(old, new)| old.replace_with(new));
+    pair.iter().zip(gathers.exchange(wave, rows)).for_each(|(old, new)| old.replace_uses(new));
 }

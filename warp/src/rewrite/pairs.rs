@@ -5,13 +5,14 @@
 //! backwards through operands, and forwards through users that are alike.
 
 use super::loads;
-use crate::analysis::{Convergence, LaneValues, Order, unmergeable};
-use crate::ir::{Function, Opcode, Value};
+use crate::analysis::{Convergence, LaneValues, Order, is_elementwise, unmergeable};
 use crate::pipeline::Lowering;
 use crate::route::Gather;
 use rustc_hash::FxHashMap;
+use splice_llvm::LLVMOpcode::*;
+use splice_llvm::Value;
 
-pub(super) type Pair = [Value; 2];
+pub(super) type Pair<'u> = [Value<'u>; 2];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -29,28 +30,33 @@ pub(super) enum Kind {
     Computed,
 }
 
-pub(super) struct Node {
-    pub(super) pair: Pair,
+pub(super) struct Node<'u> {
+    pub(super) pair: Pair<'u>,
     pub(super) kind: Kind,
     /// The pairs that a `Shuffled` or `Computed` one reads.
     pub(super) operands: Vec<usize>,
     /// The exchanges that read it.
-    pub(super) exchanges: Vec<Value>,
+    pub(super) exchanges: Vec<Value<'u>>,
 }
 
-struct Search<'a> {
-    lowering: &'a Lowering,
-    convergence: &'a Convergence,
-    order: &'a Order,
-    lane_values: LaneValues,
-    nodes: Vec<Node>,
-    numbers: FxHashMap<Pair, usize>,
+struct Search<'a, 'u> {
+    lowering: &'a Lowering<'u>,
+    convergence: &'a Convergence<'u>,
+    order: &'a Order<'u>,
+    lane_values: LaneValues<'u>,
+    nodes: Vec<Node<'u>>,
+    numbers: FxHashMap<Pair<'u>, usize>,
     /// The node in which a value is computed: at most one.
-    owners: FxHashMap<Value, usize>,
+    owners: FxHashMap<Value<'u>, usize>,
     explored: usize,
 }
 
-pub(super) fn find(lowering: &Lowering, function: Function, convergence: &Convergence, order: &Order) -> Vec<Node> {
+pub(super) fn find<'u>(
+    lowering: &Lowering<'u>,
+    function: Value<'u>,
+    convergence: &Convergence<'u>,
+    order: &Order<'u>,
+) -> Vec<Node<'u>> {
     let lane_values = LaneValues::new(lowering.wave.rows_are_warps);
     let (nodes, numbers, owners) = Default::default();
     let mut search = Search { lowering, convergence, order, lane_values, nodes, numbers, owners, explored: 0 };
@@ -78,16 +84,20 @@ pub(super) fn find(lowering: &Lowering, function: Function, convergence: &Conver
 }
 
 /// The operands that two like instructions have in the same role.
-pub(super) fn operand_pairs([a, b]: Pair) -> Vec<Pair> {
-    if a.is(Opcode::LLVMPHI) {
-        a.operands().enumerate().map(|(index, own)| [own, b.incoming(a.incoming_block(index))]).collect()
+pub(super) fn operand_pairs([a, b]: Pair<'_>) -> Vec<Pair<'_>> {
+    if a.is(LLVMPHI) {
+        a.operands()
+            .into_iter()
+            .enumerate()
+            .map(|(index, own)| [own, b.operand(b.edge_from(a.incoming_block(index)))])
+            .collect()
     } else {
-        a.operands().zip(b.operands()).map(Pair::from).collect()
+        a.operands().into_iter().zip(b.operands()).map(Pair::from).collect()
     }
 }
 
-impl Search<'_> {
-    fn start_at_exchanges(&mut self, instructions: &[Value]) {
+impl<'u> Search<'_, 'u> {
+    fn start_at_exchanges(&mut self, instructions: &[Value<'u>]) {
         let Lowering { wave, gathers, .. } = self.lowering;
         let mut found = Vec::new();
         let mut routes = None;
@@ -114,7 +124,7 @@ impl Search<'_> {
         }
     }
 
-    fn add(&mut self, pair: Pair, kind: Kind) -> usize {
+    fn add(&mut self, pair: Pair<'u>, kind: Kind) -> usize {
         let number = self.nodes.len();
         self.nodes.push(Node { pair, kind, operands: Vec::new(), exchanges: Vec::new() });
         self.numbers.insert(pair, number);
@@ -124,7 +134,7 @@ impl Search<'_> {
         number
     }
 
-    fn node(&mut self, pair: Pair) -> usize {
+    fn node(&mut self, pair: Pair<'u>) -> usize {
         self.numbers.get(&pair).copied().unwrap_or_else(|| {
             let kind = self.classify(pair);
             self.add(pair, kind)
@@ -141,11 +151,12 @@ impl Search<'_> {
         }
     }
 
-    fn is_free(&mut self, value: Value) -> bool {
-        self.convergence.is_uniform(value) || value.ty().bits() <= Some(32) && self.lane_values.get(value).is_some()
+    fn is_free(&mut self, value: Value<'u>) -> bool {
+        self.convergence.is_uniform(value)
+            || value.ty().plain_bits() <= Some(32) && self.lane_values.get(value).is_some()
     }
 
-    fn classify(&mut self, [a, b]: Pair) -> Kind {
+    fn classify(&mut self, [a, b]: Pair<'u>) -> Kind {
         if self.is_free(a) && self.is_free(b) {
             return Kind::Free;
         }
@@ -154,16 +165,14 @@ impl Search<'_> {
         if a == b || !unowned || !self.order.same_segment(a, b) || !a.block().is_some_and(full) {
             return Kind::Fixed;
         }
-        let crosses_lanes = a.operands().chain([a]).all(|value| value.ty().bits().is_some());
+        let crosses_lanes = a.operands().into_iter().chain([a]).all(|value| value.ty().plain_bits().is_some());
         if loads::can_merge(&[a, b]) {
             Kind::Loaded
-        } else if self.lowering.gathers.is_gather(a) && a.called() == b.called() && a.operands().len() == 1 {
+        } else if self.lowering.gathers.is_gather(a) && a.callee() == b.callee() && a.operand_count() == 1 {
             Kind::Shuffled
         } else if !crosses_lanes || !a.is_like(b) {
             Kind::Fixed
-        } else if a.is_elementwise()
-            || a.is(Opcode::LLVMPHI) && (0..a.operands().len()).all(|i| full(a.incoming_block(i)))
-        {
+        } else if is_elementwise(a) || a.is(LLVMPHI) && (0..a.operand_count()).all(|i| full(a.incoming_block(i))) {
             Kind::Computed
         } else {
             Kind::Fixed
@@ -171,16 +180,17 @@ impl Search<'_> {
     }
 
     /// If an instruction reads the first value of a pair, the one that does the same with the second.
-    fn partner_by_operands(&mut self, instruction: Value) -> Option<Value> {
+    fn partner_by_operands(&mut self, instruction: Value<'u>) -> Option<Value<'u>> {
         if self.owners.contains_key(&instruction) {
             return None;
         }
-        let through = instruction.operands().find_map(|operand| {
+        let through = instruction.operands().into_iter().find_map(|operand| {
             let pair = self.nodes[*self.owners.get(&operand)?].pair;
             (pair[0] == operand).then_some(pair)
         })?;
         let candidates = through[1]
             .users()
+            .into_iter()
             .filter(|&other| self.order.same_segment(instruction, other) && instruction.is_like(other));
         let fits = candidates.filter_map(|other| {
             let operands = operand_pairs([instruction, other]);

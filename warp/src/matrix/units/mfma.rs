@@ -2,9 +2,9 @@
 //! unit's layout, so that the narrow words are the ones that cross lanes or come straight from a load.
 
 use super::halves;
-use crate::ir::{Builder, Value};
 use crate::matrix::form::Element::{self, *};
 use crate::matrix::widen::widen;
+use splice_llvm::{I64, Ty, Value};
 
 pub(super) fn k(a: Element, b: Element) -> Option<usize> {
     match (a, b) {
@@ -16,26 +16,31 @@ pub(super) fn k(a: Element, b: Element) -> Option<usize> {
     }
 }
 
-pub(super) fn emit(b: &Builder, operands: [(Element, &[Value]); 2], sums: Value) -> Value {
+pub(super) fn emit<'u>(operands: [(Element, &[Value<'u>]); 2], sums: Value<'u>) -> Value<'u> {
+    let ir = sums.unit;
     let (name, [first, second]) = match operands[0].0 {
         E4m3 | E5m2 => {
             return (0..operands[0].1.len()).fold(sums, |sums, index| {
-                let [first, second] = operands.map(|(element, words)| widen(b, words[index], element));
-                emit(b, [(F16, &first), (F16, &second)], sums)
+                let [first, second] = operands.map(|(element, words)| widen(words[index], element));
+                emit([(F16, &first), (F16, &second)], sums)
             });
         }
-        F16 => ("f32.16x16x16f16", operands.map(|operand| halves(b, operand))),
-        Bf16 => ("f32.16x16x16bf16.1k", operands.map(|operand| halves(b, operand))),
-        S8 => ("i32.16x16x32.i8", operands.map(|operand| b.join(operand.1, b.unit.integer(64)))),
-        Tf32 => ("f32.16x16x8.xf32", operands.map(|operand| cut_to_tf32(b, operand.1))),
+        F16 => ("f32.16x16x16f16", operands.map(|operand| halves(operand))),
+        Bf16 => ("f32.16x16x16bf16.1k", operands.map(|operand| halves(operand))),
+        S8 => ("i32.16x16x32.i8", operands.map(|operand| ir.join(operand.1, I64))),
+        Tf32 => ("f32.16x16x8.xf32", operands.map(|operand| cut_to_tf32(operand.1))),
         _ => ("f64.16x16x4f64", operands.map(|operand| operand.1[0])),
     };
-    let no_broadcast = b.word(0);
-    b.intrinsic(&format!("amdgcn.mfma.{name}"), &[], &[first, second, sums, no_broadcast, no_broadcast, no_broadcast])
+    let no_broadcast = ir.word(0);
+    ir.intrinsic(
+        &format!("llvm.amdgcn.mfma.{name}"),
+        &[],
+        &[first, second, sums, no_broadcast, no_broadcast, no_broadcast],
+    )
 }
 
 /// PTX ignores the low bits. AMD's guide does not say whether the unit cuts them or rounds.
-fn cut_to_tf32(b: &Builder, words: &[Value]) -> Value {
-    let cut: Vec<_> = words.iter().flat_map(|&word| widen(b, word, Tf32)).collect();
-    b.join(&cut, b.unit.float(32).vector(cut.len()))
+fn cut_to_tf32<'u>(words: &[Value<'u>]) -> Value<'u> {
+    let cut: Vec<_> = words.iter().flat_map(|&word| widen(word, Tf32)).collect();
+    cut[0].unit.join(&cut, Ty::Float(32, cut.len() as u32))
 }

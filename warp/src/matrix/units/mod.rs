@@ -4,9 +4,9 @@ mod mfma;
 mod wmma;
 
 use super::form::Element;
-use crate::ir::{Builder, Type, Value};
 use crate::wave::Wave;
 use splice_arch::{Layout, MatrixUnit};
+use splice_llvm::{I16, I32, Ty, Value};
 
 /// An instruction that multiplies PTX's A and B, which are its second and its first operand.
 #[derive(Clone, Copy)]
@@ -45,26 +45,26 @@ impl Instruction {
         if self.a == Element::F64 { Layout::unit_d_f64() } else { Layout::unit_d(self.unit) }
     }
 
-    pub(super) fn sum_type(self, b: &Builder) -> Type {
+    pub(super) fn sum_type(self) -> Ty {
         match self.a {
-            Element::S8 | Element::U8 => b.i32(),
-            Element::F64 => b.unit.float(64),
-            _ => b.unit.float(32),
+            Element::S8 | Element::U8 => I32,
+            Element::F64 => Ty::Float(64, 1),
+            _ => Ty::Float(32, 1),
         }
     }
 
     /// `sums` plus the product of the registers of B and of A.
-    pub(super) fn emit(self, builder: &Builder, b: &[Value], a: &[Value], sums: Value) -> Value {
+    pub(super) fn emit<'u>(self, b: &[Value<'u>], a: &[Value<'u>], sums: Value<'u>) -> Value<'u> {
         let operands = [(self.b, b), (self.a, a)];
         match self.unit {
-            MatrixUnit::Wmma12 | MatrixUnit::Wmma11 => wmma::emit(builder, operands, sums),
-            MatrixUnit::Mfma => mfma::emit(builder, operands, sums),
+            MatrixUnit::Wmma12 | MatrixUnit::Wmma11 => wmma::emit(operands, sums),
+            MatrixUnit::Mfma => mfma::emit(operands, sums),
         }
     }
 }
 
 /// Registers of 16-bit elements as the vector that an intrinsic takes; bf16 goes as integers.
-fn halves(b: &Builder, (element, registers): (Element, &[Value])) -> Value {
-    let half = if element == Element::F16 { b.unit.float(16) } else { b.unit.integer(16) };
-    b.join(registers, half.vector(2 * registers.len()))
+fn halves<'u>((element, registers): (Element, &[Value<'u>])) -> Value<'u> {
+    let half = if element == Element::F16 { Ty::Float(16, 1) } else { I16 };
+    registers[0].unit.join(registers, half.times(2 * registers.len() as u32))
 }

@@ -1,6 +1,6 @@
 //! Branches and loops inside the lowering of one instruction.
 
-use super::{Unit, Value};
+use crate::{Unit, Value};
 
 impl<'u> Value<'u> {
     /// Runs `body` where this is true.

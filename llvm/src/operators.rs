@@ -1,14 +1,15 @@
 //! Arithmetic on values. Operators take floats or integers by the left side's type; integers are unsigned unless
 //! a method says otherwise. A Rust number on the right becomes a constant of the left side's type.
 
-use super::{I1, Memory, Ty, Unit, Value};
+use crate::{Memory, Ty, Unit, Value};
 use llvm_sys::LLVMIntPredicate::{self, *};
 use llvm_sys::LLVMOpcode::*;
 use llvm_sys::LLVMRealPredicate::{self, *};
 use std::ops;
 
 /// A value, or a number that takes the type of the value beside it.
-pub(crate) trait Operand<'u>: Copy {
+pub trait Operand<'u>: Copy {
+    /// This, as a value.
     fn beside(self, other: Value<'u>) -> Value<'u>;
 }
 
@@ -76,10 +77,6 @@ impl ops::Not for Value<'_> {
 }
 
 impl Unit {
-    pub fn bool(&self, value: bool) -> Value<'_> {
-        self.int(I1, value)
-    }
-
     /// A vector of these elements; one element is itself.
     pub fn vector<'u>(&'u self, elements: &[Value<'u>]) -> Value<'u> {
         if let [only] = elements {
@@ -87,6 +84,18 @@ impl Unit {
         }
         let start = self.undefined(elements[0].ty().times(elements.len() as u32));
         (0..).zip(elements).fold(start, |vector, (index, &element)| vector.with_element(index, element))
+    }
+
+    /// A struct of these fields.
+    pub fn structure<'u>(&'u self, fields: &[Value<'u>]) -> Value<'u> {
+        let start = self.poison(self.struct_type(&fields.iter().map(|field| field.ty()).collect::<Vec<_>>()));
+        (0..).zip(fields).fold(start, |all, (index, &field)| all.with_field(index, field))
+    }
+
+    /// The inverse of [`Value::words`].
+    pub fn join<'u>(&'u self, words: &[Value<'u>], to: Ty) -> Value<'u> {
+        let (bits, whole) = (to.plain_bits().expect("a type that was cut into words"), self.vector(words));
+        if bits == whole.ty().total_bits() { whole.view(to) } else { whole.to_word().to_width(bits).view(to) }
     }
 }
 
@@ -106,6 +115,7 @@ impl<'u> Value<'u> {
         if self.ty().is_float() { self.compare_floats(floats, other) } else { self.compare_ints(integers, other) }
     }
 
+    /// `==`
     pub fn equals(self, other: impl Operand<'u>) -> Self {
         self.compare(LLVMIntEQ, LLVMRealOEQ, other)
     }
@@ -115,22 +125,27 @@ impl<'u> Value<'u> {
         self.compare(LLVMIntNE, LLVMRealONE, other)
     }
 
+    /// `<`, unsigned.
     pub fn below(self, other: impl Operand<'u>) -> Self {
         self.compare(LLVMIntULT, LLVMRealOLT, other)
     }
 
+    /// `>`, unsigned.
     pub fn above(self, other: impl Operand<'u>) -> Self {
         self.compare(LLVMIntUGT, LLVMRealOGT, other)
     }
 
+    /// `>=`, unsigned.
     pub fn at_least(self, other: impl Operand<'u>) -> Self {
         self.compare(LLVMIntUGE, LLVMRealOGE, other)
     }
 
+    /// `<`
     pub fn less(self, other: impl Operand<'u>, signed: bool) -> Self {
         self.compare(if signed { LLVMIntSLT } else { LLVMIntULT }, LLVMRealOLT, other)
     }
 
+    /// `<=`
     pub fn at_most(self, other: impl Operand<'u>, signed: bool) -> Self {
         self.compare(if signed { LLVMIntSLE } else { LLVMIntULE }, LLVMRealOLE, other)
     }
@@ -140,6 +155,7 @@ impl<'u> Value<'u> {
         self.to_bits().less(0, true)
     }
 
+    /// Whether a float is not a number.
     pub fn is_nan(self) -> Self {
         self.compare_floats(LLVMRealUNO, self)
     }
@@ -149,14 +165,44 @@ impl<'u> Value<'u> {
         (self & mask).differs(0)
     }
 
+    /// `self + other`, with no instruction if either is the constant 0.
+    pub fn plus(self, other: Self) -> Self {
+        match (self.constant(), other.constant()) {
+            (Some(0), _) => other,
+            (_, Some(0)) => self,
+            _ => self + other,
+        }
+    }
+
+    /// An integer times a constant, by the cheapest instruction.
+    pub fn scaled(self, factor: i64) -> Self {
+        match factor {
+            1 => self,
+            2.. if factor.count_ones() == 1 => self << factor.trailing_zeros(),
+            _ => self * factor,
+        }
+    }
+
+    /// A logical shift: left if `by` is positive, and else right.
+    pub fn shifted(self, by: i32) -> Self {
+        match by {
+            0 => self,
+            1.. => self << by,
+            _ => self >> -by,
+        }
+    }
+
+    /// `>>`, filling with the sign or with zeros.
     pub fn shift_right(self, amount: impl Operand<'u>, signed: bool) -> Self {
         self.binary(if signed { LLVMAShr } else { LLVMLShr }, amount.beside(self))
     }
 
+    /// `/` of integers.
     pub fn quotient(self, divisor: Self, signed: bool) -> Self {
         self.binary(if signed { LLVMSDiv } else { LLVMUDiv }, divisor)
     }
 
+    /// `%` of integers.
     pub fn remainder(self, divisor: Self, signed: bool) -> Self {
         self.binary(if signed { LLVMSRem } else { LLVMURem }, divisor)
     }
@@ -166,10 +212,12 @@ impl<'u> Value<'u> {
         self.unit.intrinsic(intrinsic, &[self.ty()], &[&[self], others].concat())
     }
 
+    /// The lesser of two integers.
     pub fn least(self, other: impl Operand<'u>, signed: bool) -> Self {
         self.apply(if signed { "llvm.smin" } else { "llvm.umin" }, &[other.beside(self)])
     }
 
+    /// The greater of two integers.
     pub fn greatest(self, other: impl Operand<'u>, signed: bool) -> Self {
         self.apply(if signed { "llvm.smax" } else { "llvm.umax" }, &[other.beside(self)])
     }
@@ -183,6 +231,7 @@ impl<'u> Value<'u> {
         }
     }
 
+    /// The magnitude of a float or a signed integer.
     pub fn abs(self) -> Self {
         if self.ty().is_float() {
             self.apply("llvm.fabs", &[])
@@ -191,22 +240,27 @@ impl<'u> Value<'u> {
         }
     }
 
+    /// A float with another's sign.
     pub fn with_sign_of(self, other: Self) -> Self {
         self.apply("llvm.copysign", &[other])
     }
 
+    /// `self * factor + addend`, rounded once.
     pub fn fma(self, factor: impl Operand<'u>, addend: impl Operand<'u>) -> Self {
         self.apply("llvm.fma", &[factor.beside(self), addend.beside(self)])
     }
 
+    /// How many bits are set.
     pub fn count_ones(self) -> Self {
         self.apply("llvm.ctpop", &[])
     }
 
+    /// The zeros above the highest set bit; the width, for 0.
     pub fn leading_zeros(self) -> Self {
         self.apply("llvm.ctlz", &[self.unit.bool(false)])
     }
 
+    /// The zeros below the lowest set bit; the width, for 0.
     pub fn trailing_zeros(self) -> Self {
         self.apply("llvm.cttz", &[self.unit.bool(false)])
     }
@@ -280,8 +334,16 @@ impl<'u> Value<'u> {
         self.cast(if signed { LLVMFPToSI } else { LLVMFPToUI }, ty)
     }
 
+    /// The elements of a vector, or a scalar alone.
     pub fn elements(self) -> Vec<Self> {
         (0..self.ty().lanes()).map(|index| self.element(index)).collect()
+    }
+
+    /// The bits of a number, a vector or a pointer as 32-bit words, low first; the last is padded with zeros.
+    pub fn words(self) -> Vec<Self> {
+        let bits = self.ty().plain_bits().expect("an aggregate is not cut into words");
+        let count = bits.div_ceil(32);
+        self.view(Ty::int(bits)).to_width(32 * count).view(Ty::Int(32, count)).elements()
     }
 
     /// Applies `change` to each element of a vector, or to a scalar.

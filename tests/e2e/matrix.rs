@@ -97,3 +97,19 @@ fn a_permuted_value_can_feed_64_bit_arithmetic() {
         assert_eq!(words(arch, &body, 3, expected.len()), expected, "{arch}");
     }
 }
+
+/// LLVM would fold the permute into `prmt`, and leave a hole in the registers of the store.
+#[test]
+fn a_permuted_value_can_feed_both_arithmetic_and_a_wide_store() {
+    let stores = [
+        "st.global.v4.b32 [%out], {%b, %a, %d1, %d0};",
+        "st.global.b32 [%out], %b; st.global.b32 [%out+4], %a; st.global.b32 [%out+8], %d1;",
+    ];
+    for (store, arch) in stores.into_iter().flat_map(|store| Arch::ALL.map(|arch| (store, arch))) {
+        let body = format!(
+            "st.volatile.global.b32 [%out+12], %n; ld.volatile.global.b32 %d0, [%out+12]; add.u32 %b, %d0, 1;
+            shfl.sync.bfly.b32 %a, %d0, 1, 31, -1; prmt.b32 %d1, %b, %a, %d0; {store}"
+        );
+        assert_eq!(words(arch, &body, 0x4d, 4), [0x4e, 0x4d, 0x4e4e_4d00, 0x4d], "{arch}: {store}");
+    }
+}

@@ -1,16 +1,47 @@
-//! Keeps a DPP permute out of the instructions that have no DPP form: those with a 64-bit operand or result, which
-//! include the integer multiply-add. LLVM 22 folds it into them on RDNA, and emits bytes that are no instruction.
+//! Keeps LLVM 22 from folding a DPP permute into its readers, in the two cases where it does that wrongly.
+//!
+//! - On RDNA it folds one into instructions that have no DPP form, and emits bytes that are no instruction. Those have
+//!   a 64-bit operand or result, and include the integer multiply-add.
+//! - Having folded one into some reader, it deletes the permute although a tuple of registers still needs the value.
 
-use super::DPP;
+use super::{DPP, PRODUCTS};
+use rustc_hash::FxHashSet;
 use splice_llvm::LLVMOpcode::*;
-use splice_llvm::{Ty, Unit, Value};
+use splice_llvm::{Effects, Ty, Unit, Value};
 
 pub(crate) fn isolate_permutes(unit: &Unit) {
     for permute in unit.calls_of(&[DPP, "llvm.amdgcn.mov.dpp"]) {
-        if let Some(next) = permute.next().filter(|_| reaches_wide(permute, 0)) {
+        if let Some(next) = permute.next().filter(|_| reaches_wide(permute, 0) || may_leave_tuple(permute)) {
             permute.hide(next);
         }
     }
+}
+
+/// Whether one reader may take the value in a tuple, while another takes the permute itself.
+fn may_leave_tuple(permute: Value<'_>) -> bool {
+    let (mut pending, mut seen) = (vec![permute], FxHashSet::default());
+    let (mut readers, mut in_tuple, mut may_fold) = (0, false, false);
+    while let Some(value) = pending.pop() {
+        for user in value.users() {
+            if only_renames(user) {
+                pending.extend(seen.insert(user).then_some(user));
+                continue;
+            }
+            // The back end joins neighbouring stores, and the operands of an atomic or of an image's address.
+            let is_access = user.effects() != Effects::NONE || user.calls("llvm.amdgcn.image.");
+            readers += 1;
+            in_tuple |= is_access || value.ty().plain_bits() > Some(32);
+            may_fold |= !is_access && !user.calls_any(&PRODUCTS);
+        }
+    }
+    readers > 1 && in_tuple && may_fold
+}
+
+fn only_renames(instruction: Value<'_>) -> bool {
+    matches!(
+        instruction.opcode(),
+        Some(LLVMBitCast | LLVMTrunc | LLVMFreeze | LLVMInsertElement | LLVMExtractElement | LLVMShuffleVector)
+    )
 }
 
 fn reaches_wide(value: Value<'_>, depth: u32) -> bool {

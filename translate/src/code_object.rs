@@ -1,11 +1,11 @@
 //! A whole code object: its kernels compiled side by side, its variables, and the link.
 
-use crate::llvm::{I64, Linkage, Memory, Unit};
 use crate::lower::{LOG_VARIABLE, is_logging, variables};
 use crate::survey::Program;
 use crate::{Options, Translation, native, obstacles, pipeline};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
+use splice_llvm::{I64, Linkage, Memory, Unit};
 use splice_ptx::{FuncId, Module};
 use splice_support::{Error, Result, Tool, read_file};
 use std::process::Command;

@@ -36,7 +36,6 @@ pub use splice_warp::Numerics;
 pub use survey::Program;
 
 use splice_arch::LaneMap;
-use splice_llvm as llvm;
 use splice_ptx::Module;
 use splice_support::{Error, Result};
 

@@ -1,10 +1,10 @@
 //! Native code as one bitcode file that needs nothing of splice, for ZLUDA to link.
 
-use crate::llvm::Unit;
 use crate::lower::{self, Lowering};
 use crate::survey::{Program, Survey};
 use crate::{Options, native, passes, pipeline};
 use splice_arch::LaneMap;
+use splice_llvm::Unit;
 use splice_ptx::Module;
 use splice_support::{Error, Result, Source};
 

@@ -1,8 +1,8 @@
 //! A global address as a sum: a base, what all lanes add to it, what each lane adds, and a constant.
 
 use super::Knowledge;
-use crate::llvm::LLVMOpcode::*;
-use crate::llvm::{I32, I64, Value};
+use splice_llvm::LLVMOpcode::*;
+use splice_llvm::{I32, I64, Value};
 
 /// Index arithmetic is shallow, and a sum of sums grows fast.
 const DEEPEST: u32 = 6;

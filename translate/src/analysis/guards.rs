@@ -1,7 +1,7 @@
 //! Branches round one block, which is how a guarded instruction arrives.
 
-use crate::llvm::LLVMOpcode::*;
-use crate::llvm::{Block, Value};
+use splice_llvm::LLVMOpcode::*;
+use splice_llvm::{Block, Value};
 
 pub(crate) struct Guard<'u> {
     pub branch: Value<'u>,

@@ -2,9 +2,9 @@
 //!
 //! The bits are proven. Whether a value varies is a judgement, on which only speed may depend.
 
-use crate::llvm::LLVMOpcode::*;
-use crate::llvm::{Memory, Ty, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
+use splice_llvm::LLVMOpcode::*;
+use splice_llvm::{Memory, Ty, Value};
 
 pub(crate) struct Knowledge<'u> {
     /// The hardware's numbers of work-items are below these.

@@ -2,7 +2,7 @@
 //! `.ftz` is one instruction, and the forms without it scale tiny values first.
 
 use super::{Arithmetic, flush};
-use crate::llvm::{F32, Value};
+use splice_llvm::{F32, Value};
 use splice_ptx::{FloatMode, FloatOp, Precision};
 use std::f64::consts::{LOG2_E, TAU};
 

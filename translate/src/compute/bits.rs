@@ -1,7 +1,7 @@
 //! Logic, shifts, bit fields and byte permutes.
 
 use super::Sources;
-use crate::llvm::{I64, Value};
+use splice_llvm::{I64, Value};
 use splice_ptx::{BitOp, BoolOp, PermuteMode, Type};
 
 pub(super) fn operate<'u>(op: BitOp, ty: Type, sources: &Sources<'u>) -> Vec<Value<'u>> {
@@ -180,7 +180,7 @@ fn permute<'u>(low: Value<'u>, high: Value<'u>, nibbles: Value<'u>) -> Value<'u>
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::llvm::{I8, Unit};
+    use splice_llvm::{I8, Unit};
 
     #[test]
     fn every_truth_table_gives_itself_on_the_input_rows() {

@@ -2,7 +2,7 @@
 
 use super::bits::join;
 use super::{Arithmetic, Sources, float};
-use crate::llvm::{I32, LLVMRealPredicate::*, Ty, Value};
+use splice_llvm::{I32, LLVMRealPredicate::*, Ty, Value};
 use splice_ptx::{Compare, Comparison, FloatClass, Type};
 
 pub(super) fn compare_integers<'u>(compare: Compare, a: Value<'u>, b: Value<'u>, signed: bool) -> Value<'u> {

@@ -4,7 +4,7 @@ use super::float::{read, rectify};
 use super::rounding::{redirect, rounds_outward};
 use super::subnormals::flush_rounded;
 use super::{Arithmetic, Sources, minifloat};
-use crate::llvm::{F32, F64, I16, I32, Ty, Value};
+use splice_llvm::{F32, F64, I16, I32, Ty, Value};
 use splice_ptx::{Cvt, Rounding, Type};
 
 /// Brings an integer into the range of another type, at its own width.

@@ -1,7 +1,7 @@
 //! Float arithmetic whose result PTX defines exactly.
 
 use super::{Arithmetic, Sources, convert};
-use crate::llvm::{F32, Ty, Value};
+use splice_llvm::{F32, Ty, Value};
 use splice_ptx::{FloatMode, FloatOp, Precision, Rounding, Type};
 
 /// A register's bits as the float, or pair of floats, that they stand for. bf16 is widened to f32.

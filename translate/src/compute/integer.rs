@@ -1,8 +1,8 @@
 //! Integer arithmetic, carry chains and dot products.
 
 use super::Sources;
-use crate::llvm::{I32, Ty, Value};
 use splice_arch::Facts;
+use splice_llvm::{I32, Ty, Value};
 use splice_ptx::{CarryOp, Half, IntOp, Type};
 
 pub(super) fn arithmetic<'u>(op: IntOp, ty: Type, sources: &Sources<'u>) -> Value<'u> {

@@ -2,8 +2,8 @@
 
 use super::Sources;
 use super::float::read;
-use crate::llvm::{F16, F32, I32, Ty, Value};
 use splice_arch::Facts;
+use splice_llvm::{F16, F32, I32, Ty, Value};
 use splice_ptx::{Cvt, Rounding, Type};
 
 /// A sign, an exponent and a fraction, with subnormals.

@@ -15,8 +15,8 @@ mod video;
 
 pub(crate) use subnormals::{FLUSHED_RESULT, FLUSHED_VALUE, Subnormals, flush};
 
-use crate::llvm::{Unit, Value};
 use splice_arch::Facts;
+use splice_llvm::{Unit, Value};
 use splice_ptx::{Op, Operand};
 use std::ops::Index;
 

@@ -4,7 +4,7 @@
 //! and changes it back inside one piece of assembly. Anything else is rounded to nearest and then moved one step.
 
 use super::Arithmetic;
-use crate::llvm::{I32, Value};
+use splice_llvm::{I32, Value};
 use splice_ptx::{FloatOp, Rounding};
 
 /// Four bits of the mode register: the instruction that sets them, where they lie, and what they otherwise hold.

@@ -2,7 +2,7 @@
 //! subnormals, and flushes them by hand where it is asked to.
 
 use super::Arithmetic;
-use crate::llvm::Value;
+use splice_llvm::Value;
 use splice_ptx::{AtomOp, Cvt, FloatOp, Op, Rounding, Space, Type};
 
 /// Marks each `select` that flushes, and among them those that follow an operation with `.ftz`, for `spare_flushes`.

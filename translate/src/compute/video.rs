@@ -7,7 +7,7 @@ use super::Sources;
 use super::bits::blend;
 use super::compare::compare_integers;
 use super::convert::saturate;
-use crate::llvm::Value;
+use splice_llvm::Value;
 use splice_ptx::{Operand, ReduxOp, Selector, Video, VideoOp};
 
 /// An operand's suffix: the width of a part, and the parts that it names, lowest lane first.

@@ -3,9 +3,9 @@
 use super::Lowering;
 use super::memory::atomicity;
 use crate::compute::{Sources, flush};
-use crate::llvm::LLVMAtomicOrdering::LLVMAtomicOrderingMonotonic;
-use crate::llvm::LLVMAtomicRMWBinOp::{self, *};
-use crate::llvm::{Atomicity, F32, I32, Memory, Ty, Value};
+use splice_llvm::LLVMAtomicOrdering::LLVMAtomicOrderingMonotonic;
+use splice_llvm::LLVMAtomicRMWBinOp::{self, *};
+use splice_llvm::{Atomicity, F32, I32, Memory, Ty, Value};
 use splice_ptx::{Access, AtomOp, FloatMode, FloatOp, MemoryScope, Op, Type};
 
 /// Replaces the integer at `pointer` by `change` of it, and gives the old one.

@@ -3,10 +3,10 @@
 use super::Lowering;
 use super::memory::atomicity;
 use crate::compute::Sources;
-use crate::llvm::LLVMAtomicOrdering::*;
-use crate::llvm::LLVMAtomicRMWBinOp::LLVMAtomicRMWBinOpAdd;
-use crate::llvm::{Atomicity, I32, Linkage, Memory, Value};
 use crate::survey::{BARRIERS, TABLE_ALIGNMENT, Table};
+use splice_llvm::LLVMAtomicOrdering::*;
+use splice_llvm::LLVMAtomicRMWBinOp::LLVMAtomicRMWBinOpAdd;
+use splice_llvm::{Atomicity, I32, Linkage, Memory, Value};
 use splice_ptx::{BarrierOp, MemoryScope, Order};
 
 pub(super) fn in_block(order: Order) -> Atomicity {

@@ -2,8 +2,8 @@
 
 use super::Lowering;
 use super::copies::{self, AsyncCopy};
-use crate::llvm::{Block, Lines, Memory, Ty, Value};
 use rustc_hash::FxHashMap;
+use splice_llvm::{Block, Lines, Memory, Ty, Value};
 use splice_ptx::{Body, FuncId, InstId, Instruction, IntOp, LabelKind, Op, VarId};
 
 /// Each copy of a run holds up to four registers.

@@ -7,8 +7,8 @@ use super::Lowering;
 use super::body::Frame;
 use super::signature::{Convention, convert, is_unsized};
 use super::variables::function_address;
-use crate::llvm::{I1, I64, Lines, Linkage, Ty, Value};
 use crate::survey::{Node, PointerId};
+use splice_llvm::{I1, I64, Lines, Linkage, Ty, Value};
 use splice_ptx::{Call, FuncId, Instruction, Operand, Parameter, Space, Symbol};
 
 fn as_operand(parameter: Parameter) -> Operand {

@@ -2,7 +2,7 @@
 //! and their latencies overlap. The run is complete at the next instruction that is neither a copy nor pure.
 
 use crate::compute::Sources;
-use crate::llvm::{I8, I32, LLVMOpcode, Ty, Value};
+use splice_llvm::{I8, I32, LLVMOpcode, Ty, Value};
 
 /// How much of its source a copy reads. The rest arrives as zeros.
 #[derive(Clone, Copy, PartialEq)]

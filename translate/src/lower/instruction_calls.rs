@@ -8,7 +8,7 @@ use super::operands::space_of;
 use super::signature::convert;
 use super::variables::memory;
 use crate::compute::Sources;
-use crate::llvm::{Linkage, Ty, Value};
+use splice_llvm::{Linkage, Ty, Value};
 use splice_ptx::{Form, Op, SlotKind};
 
 /// Defines every `ptx.*` function that the unit declares.

@@ -2,8 +2,8 @@
 
 use super::Lowering;
 use super::body::Frame;
-use crate::llvm::{I8, Linkage, Memory, Ty, Value};
 use crate::survey::threads_in;
+use splice_llvm::{I8, Linkage, Memory, Ty, Value};
 use splice_ptx::{FuncId, Parameter, Storage, VarId};
 
 const MOST_THREADS: u64 = splice_arch::MOST_THREADS as u64;

@@ -2,7 +2,7 @@
 
 use super::Lowering;
 use crate::compute::Sources;
-use crate::llvm::{F32, I32, Value};
+use splice_llvm::{F32, I32, Value};
 use splice_ptx::{ReduxOp, ShuffleMode, Type, VoteMode};
 
 impl<'u> Lowering<'u> {

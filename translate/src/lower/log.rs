@@ -2,8 +2,8 @@
 //! docs/translation.md.
 
 use super::Lowering;
-use crate::llvm::LLVMAtomicRMWBinOp::LLVMAtomicRMWBinOpAdd;
-use crate::llvm::{I8, I32, I64, Linkage, Memory, Ty, Value};
+use splice_llvm::LLVMAtomicRMWBinOp::LLVMAtomicRMWBinOpAdd;
+use splice_llvm::{I8, I32, I64, Linkage, Memory, Ty, Value};
 use splice_ptx::{Axis, FuncId, Function, MemoryScope, Order, Special};
 
 /// The variable that holds the buffer's address, or 0.

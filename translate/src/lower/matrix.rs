@@ -4,7 +4,7 @@
 use super::Lowering;
 use super::memory::in_shared;
 use crate::compute::Sources;
-use crate::llvm::{F16, F32, F64, I32, Ty, Value};
+use splice_llvm::{F16, F32, F64, I32, Ty, Value};
 use splice_ptx::{FloatOp, MatrixLayout, Mma, Rounding, Type};
 
 fn matrices(name: &str, count: u8, trans: bool) -> String {

@@ -5,8 +5,8 @@ use super::Lowering;
 use super::barriers::in_block;
 use super::memory::in_shared;
 use crate::compute::Sources;
-use crate::llvm::LLVMAtomicRMWBinOp::LLVMAtomicRMWBinOpAdd;
-use crate::llvm::{I64, Value};
+use splice_llvm::LLVMAtomicRMWBinOp::LLVMAtomicRMWBinOpAdd;
+use splice_llvm::{I64, Value};
 use splice_ptx::{MbarrierOp, Order};
 
 const COUNT: u64 = (1 << EXPECTED) - 1;

@@ -2,8 +2,8 @@
 
 use super::Lowering;
 use super::variables;
-use crate::llvm::LLVMAtomicOrdering::*;
-use crate::llvm::{Atomicity, Memory, Ty, Value};
+use splice_llvm::LLVMAtomicOrdering::*;
+use splice_llvm::{Atomicity, Memory, Ty, Value};
 use splice_ptx::{Access, MemoryScope, Order, Space};
 
 /// PTX's order and scope in AMDGPU's terms. A volatile access is a relaxed one of the whole system.

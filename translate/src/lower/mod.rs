@@ -26,10 +26,10 @@ pub(crate) use instruction_calls::define_instructions;
 pub(crate) use log::{LOG_VARIABLE, is_logging};
 
 use crate::compute::{Arithmetic, Sources, Subnormals};
-use crate::llvm::{I32, I64, Lines, Ty, Unit, Value};
 use crate::survey::{PointerId, Program, Survey};
 use rustc_hash::FxHashMap;
 use splice_arch::Arch;
+use splice_llvm::{I32, I64, Lines, Ty, Unit, Value};
 use splice_ptx::{FuncId, Hint, Module, Op, Operand};
 use splice_support::{Error, Result};
 

@@ -3,7 +3,7 @@
 use super::body::Frame;
 use super::variables;
 use crate::compute::Sources;
-use crate::llvm::{I8, Memory, Ty, Unit, Value};
+use splice_llvm::{I8, Memory, Ty, Unit, Value};
 use splice_ptx::{Base, Instruction, Op, Operand, RegId, SlotKind, Space, Storage, Symbol, VarId, Variable};
 
 impl<'u> Frame<'_, 'u> {

@@ -5,8 +5,8 @@
 //! uses for large structs.
 
 use super::Lowering;
-use crate::llvm::{I1, I32, Linkage, Memory, Ty, Unit, Value};
 use crate::survey::Inlining;
+use splice_llvm::{I1, I32, Linkage, Memory, Ty, Unit, Value};
 use splice_ptx::{FuncId, Function, Parameter, Storage};
 use splice_support::{Error, Result};
 

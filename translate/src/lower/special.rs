@@ -1,8 +1,8 @@
 //! Special registers.
 
 use super::Lowering;
-use crate::llvm::{I32, I64, Value};
 use crate::survey::RESERVED_BYTES;
+use splice_llvm::{I32, I64, Value};
 use splice_ptx::{Axis, Special};
 
 /// Of `group_segment_size` in an HSA dispatch packet.

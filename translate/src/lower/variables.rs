@@ -1,8 +1,8 @@
 //! Variables outside the stack. Each kernel has its own shared ones. Global and constant ones are declared by the
 //! kernels and defined once, in an object of their own.
 
-use crate::llvm::{I8, I64, Linkage, Memory, Ty, Unit, Value};
 use crate::survey::Program;
+use splice_llvm::{I8, I64, Linkage, Memory, Ty, Unit, Value};
 use splice_ptx::{FuncId, Module, Relocation, Space, Symbol, VarId, Variable};
 
 pub(super) fn memory(space: Space) -> Memory {

@@ -3,8 +3,8 @@
 
 use super::Lowering;
 use crate::compute::Sources;
-use crate::llvm::{F16, F32, Ty, Value};
 use splice_arch::Layout;
+use splice_llvm::{F16, F32, Ty, Value};
 use splice_ptx::{Fragment, MatrixLayout, MatrixRole, Mma, Shape, Type};
 
 /// The shape of one `mma`, and how many of them lie down and across the (transposed) product.

@@ -2,8 +2,8 @@
 //! texture a sampler descriptor 48 bytes on.
 
 use super::{Channels, Image, Point, texels_per_unit};
-use crate::llvm::{F32, I32, Memory, Ty, Value};
 use splice_arch::Facts;
+use splice_llvm::{F32, I32, Memory, Ty, Value};
 use splice_ptx::AtomOp;
 use std::ops::Range;
 

@@ -5,7 +5,7 @@ mod plain;
 
 use super::Lowering;
 use crate::compute::Sources;
-use crate::llvm::{F32, I32, Ty, Value};
+use splice_llvm::{F32, I32, Ty, Value};
 use splice_ptx::{AtomOp, Bounds, Op, Query, Sampling, Surface, Tex, Type};
 
 /// An x and a y.

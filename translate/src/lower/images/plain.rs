@@ -2,8 +2,8 @@
 //! docs/translation.md describes. Filtering has NVIDIA's weights of eight bits.
 
 use super::{Channels, Image, Point, is_inside, texels_per_unit};
-use crate::llvm::{F16, F32, I32, I64, Memory, Ty, Value};
 use crate::lower::{atomics, memory};
+use splice_llvm::{F16, F32, I32, I64, Memory, Ty, Value};
 use splice_ptx::{AtomOp, MemoryScope, Order};
 
 /// The struct's words, after the two that hold the address of the texels.

@@ -99,7 +99,7 @@ fn setup_installs_what_is_missing_or_names_it() {
     };
     setup(&[]).exits(2).says("needs Rust");
     program(&scratch, "cargo", "");
-    setup(&[]).exits(2).says("no apt-get").says("llvm-22-dev");
+    setup(&[]).exits(2).says("no apt-get").says("build-essential");
     program(&scratch, "sudo", "exec \"$@\"");
     program(&scratch, "apt-get", "exit 100");
     setup(&["--runtime"]).exits(2).says("could not install");

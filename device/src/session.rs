@@ -97,7 +97,13 @@ impl Session {
         let faulted = self.steps.last().is_some_and(|step| step.fault.is_some());
         let Some(dispatch) = self.dispatches.get(self.steps.len()).filter(|_| !faulted) else { return Ok(None) };
         if self.track {
-            self.bindings.placed.iter().try_for_each(|placed| self.backend.track(placed.storage))?;
+            // The record of what the last launch left alone is still blank.
+            let touched = self.steps.last().and_then(|step| step.accesses.as_ref()).filter(|_| !self.repeated);
+            let stale = match touched {
+                Some(touched) => touched.iter().map(|it| self.bindings.get(&it.memory)).collect::<Result<_>>()?,
+                None => Vec::from_iter(&self.bindings.placed),
+            };
+            stale.into_iter().try_for_each(|placed| self.backend.track(placed.storage))?;
         }
         let mut step = self.backend.launch(std::slice::from_ref(dispatch))?;
         step.kernel.clone_from(&dispatch.kernel);

@@ -25,7 +25,7 @@ pub(crate) fn fuse_permutes(unit: &Unit) {
     }
 }
 
-fn uncast(value: Value<'_>) -> Value<'_> {
+pub(super) fn uncast(value: Value<'_>) -> Value<'_> {
     if value.is(LLVMBitCast) { value.operand(0) } else { value }
 }
 

@@ -4,22 +4,31 @@
 //!   a 64-bit operand or result, and include the integer multiply-add.
 //! - Having folded one into some reader, it deletes the permute although a tuple of registers still needs the value.
 
+use super::fuse_permutes::uncast;
 use super::{DPP, PRODUCTS};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use splice_llvm::LLVMOpcode::*;
 use splice_llvm::{Effects, Ty, Unit, Value};
 
 pub(crate) fn isolate_permutes(unit: &Unit) {
-    for permute in unit.calls_of(&[DPP, "llvm.amdgcn.mov.dpp"]) {
-        if let Some(next) = permute.next().filter(|_| reaches_wide(permute, 0) || may_leave_tuple(permute)) {
+    let permutes = unit.calls_of(&[DPP, "llvm.amdgcn.mov.dpp"]);
+    // The back end makes one of the equal permutes in a block, which then has the readers of all.
+    let mut equals = FxHashMap::<_, Vec<_>>::default();
+    for &permute in &permutes {
+        let operands: Vec<_> = permute.operands().into_iter().map(uncast).collect();
+        equals.entry((permute.block(), operands)).or_default().push(permute);
+    }
+    let at_risk: FxHashSet<_> = equals.into_values().filter(|equal| may_leave_tuple(equal)).flatten().collect();
+    for permute in permutes {
+        if let Some(next) = permute.next().filter(|_| at_risk.contains(&permute) || reaches_wide(permute, 0)) {
             permute.hide(next);
         }
     }
 }
 
 /// Whether one reader may take the value in a tuple, while another takes the permute itself.
-fn may_leave_tuple(permute: Value<'_>) -> bool {
-    let (mut pending, mut seen) = (vec![permute], FxHashSet::default());
+fn may_leave_tuple(permutes: &[Value<'_>]) -> bool {
+    let (mut pending, mut seen) = (permutes.to_vec(), FxHashSet::default());
     let (mut readers, mut in_tuple, mut may_fold) = (0, false, false);
     while let Some(value) = pending.pop() {
         for user in value.users() {

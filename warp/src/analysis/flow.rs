@@ -8,6 +8,8 @@ pub(crate) struct Flow<'u> {
     numbers: FxHashMap<Block<'u>, usize>,
     pub(crate) predecessors: Vec<Vec<usize>>,
     successors: Vec<Vec<usize>>,
+    /// Whether a block leads out of the function through later blocks alone.
+    leads_out: Vec<bool>,
     /// The immediate dominator; the entry's is itself.
     pub(crate) dominator: Vec<usize>,
     pub(crate) loop_depth: Vec<u32>,
@@ -25,8 +27,13 @@ impl<'u> Flow<'u> {
         for (from, all) in successors.iter().enumerate() {
             all.iter().for_each(|&to| predecessors[to].push(from));
         }
+        let mut leads_out = vec![false; blocks.len()];
+        for (block, all) in successors.iter().enumerate().rev() {
+            leads_out[block] = all.is_empty() || all.iter().any(|&next| next > block && leads_out[next]);
+        }
         let (dominator, loop_depth) = (vec![0; blocks.len()], vec![0; blocks.len()]);
-        let mut flow = Self { blocks, numbers, predecessors, successors, dominator, loop_depth, reducible: true };
+        let mut flow =
+            Self { blocks, numbers, predecessors, successors, leads_out, dominator, loop_depth, reducible: true };
         flow.find_dominators();
         flow.find_loops();
         flow
@@ -53,7 +60,7 @@ impl<'u> Flow<'u> {
         let mut seen = FxHashSet::from_iter([from, through]);
         let mut pending = vec![from];
         while let Some(block) = pending.pop() {
-            if self.successors[block].is_empty() {
+            if self.successors[block].is_empty() || block > through && self.leads_out[block] {
                 return false;
             }
             pending.extend(self.successors[block].iter().filter(|&&next| seen.insert(next)));

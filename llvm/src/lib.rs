@@ -29,6 +29,7 @@
 //! - Only a module that passes [`Unit::verify`] is optimised or compiled.
 //! - After an error from a pass or from the back end, the unit is only dropped.
 
+#![warn(missing_docs)]
 #![allow(unsafe_code, reason = "this crate is the wrapper; its foreign calls all go through `llvm!`")]
 
 #[macro_use]

@@ -57,13 +57,21 @@ pub struct OtherType {
     bits: u32,
 }
 
+/// A condition.
 pub const I1: Ty = Ty::int(1);
+/// A byte.
 pub const I8: Ty = Ty::int(8);
+/// Half a word.
 pub const I16: Ty = Ty::int(16);
+/// A word: what one register holds in a lane.
 pub const I32: Ty = Ty::int(32);
+/// Two words.
 pub const I64: Ty = Ty::int(64);
+/// LLVM's `half`.
 pub const F16: Ty = Ty::Float(16, 1);
+/// LLVM's `float`.
 pub const F32: Ty = Ty::Float(32, 1);
+/// LLVM's `double`.
 pub const F64: Ty = Ty::Float(64, 1);
 
 impl Ty {

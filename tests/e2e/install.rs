@@ -77,6 +77,19 @@ fn the_doctor_refuses_a_wrong_llvm() {
     ] {
         doctor("SPLICE_LLVM", &path).exits(2).says("ERROR  LLVM").says(cause);
     }
+
+    // With only wrong ones on the loader's path, the one beside clang is taken.
+    for name in ["libLLVM.so.22.1", "libLLVM-22.so", "libLLVM-22.so.1"] {
+        symlink(scratch.path("old.so"), scratch.path(name)).unwrap();
+    }
+    let clang = program(&scratch, "clang", "echo version 22.1.0");
+    let shadowed = || {
+        let mut command = command();
+        command.arg("doctor").env("SPLICE_LLVM", "").env("LD_LIBRARY_PATH", scratch.path(""));
+        command
+    };
+    Ran::of(&mut shadowed()).says("OK     LLVM");
+    Ran::of(shadowed().env("SPLICE_CLANG", clang)).exits(2).says("LLVM 22 not found").says("21.1.8");
 }
 
 #[test]

@@ -49,6 +49,7 @@
 //! # Ok::<(), String>(())
 //! ```
 
+#![warn(missing_docs)]
 #![allow(clippy::mutable_key_type, reason = "a value is hashed by its address in LLVM")]
 
 mod analysis;
@@ -73,12 +74,15 @@ pub enum Numerics {
     Fast,
 }
 
+/// What [`lower`] is told of the target and of the launches.
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
+    /// The target, which must be the unit's.
     pub arch: Arch,
     /// `None` chooses [`LaneMap::MATRIX`] if the module multiplies matrices, else the identity.
     /// Under any map but the identity, a kernel traps if its block is not whole warps.
     pub lanes: Option<LaneMap>,
+    /// For every `mma` that does not itself ask for `fast`.
     pub numerics: Numerics,
     /// False lowers each operation on its own, in the plainest way.
     pub rewrites: bool,
@@ -92,6 +96,7 @@ pub struct Options {
 /// What [`lower`] chose.
 #[derive(Clone, Copy, Debug)]
 pub struct Lowered {
+    /// Which hardware lane runs each PTX lane.
     pub lanes: LaneMap,
     /// The launch must multiply its block's x by this: 2 where each warp has a wave of 64 to itself, else 1.
     pub block_x_factor: u32,

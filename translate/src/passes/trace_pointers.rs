@@ -4,7 +4,7 @@
 //! tells accesses apart, joins neighbours, and keeps local variables in registers.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use splice_llvm::LLVMOpcode::*;
+use splice_llvm::LLVMOpcode::{self, *};
 use splice_llvm::{Block, I64, Memory, Ty, Unit, Value};
 
 pub(crate) fn trace_pointers(unit: &Unit) {
@@ -30,43 +30,34 @@ fn carriers(value: Value<'_>) -> Vec<Value<'_>> {
     }
 }
 
+/// The 64-bit values that no arithmetic shows to be mere numbers, and those that an address could flow to from them.
+fn possible_addresses<'u>(function: Value<'u>, instructions: &[Value<'u>]) -> FxHashSet<Value<'u>> {
+    const OPAQUE: [LLVMOpcode; 8] =
+        [LLVMLoad, LLVMExtractElement, LLVMCall, LLVMPtrToInt, LLVMBitCast, LLVMAnd, LLVMXor, LLVMExtractValue];
+    let is_opaque = |it: &Value<'u>| it.ty() == I64 && it.opcode().is_none_or(|opcode| OPAQUE.contains(&opcode));
+    let mut pending: Vec<_> = function.parameters().iter().chain(instructions).copied().filter(is_opaque).collect();
+    let mut found: FxHashSet<_> = pending.iter().copied().collect();
+    while let Some(value) = pending.pop() {
+        pending.extend(value.users().into_iter().filter(|&user| carriers(user).contains(&value) && found.insert(user)));
+    }
+    found
+}
+
+/// Whether a value is a kernel's parameter, or is loaded from one.
+fn comes_from_host(value: Value<'_>) -> bool {
+    let load = if value.is(LLVMExtractElement) { value.operand(0) } else { value };
+    let mut source = if load.is(LLVMLoad) { load.operand(0) } else { value };
+    while source.is(LLVMGetElementPtr) {
+        source = source.operand(0);
+    }
+    source.parameter_of().is_some_and(Value::is_kernel)
+}
+
 /// Parameters and loaded values that are global pointers, though nothing declares them so: an access to global
 /// memory adds only offsets to them. A generic access shows the same of a kernel's parameter, as the host has no others.
 fn find_bases<'u>(function: Value<'u>, instructions: &[Value<'u>], casts: &[Value<'u>]) -> FxHashSet<Value<'u>> {
-    let is_opaque = |it: &Value<'u>| {
-        it.ty() == I64
-            && matches!(
-                it.opcode(),
-                None | Some(
-                    LLVMLoad
-                        | LLVMExtractElement
-                        | LLVMCall
-                        | LLVMPtrToInt
-                        | LLVMBitCast
-                        | LLVMAnd
-                        | LLVMXor
-                        | LLVMExtractValue
-                )
-            )
-    };
-    let mut pending: Vec<_> =
-        function.parameters().into_iter().chain(instructions.iter().copied()).filter(is_opaque).collect();
-    let mut may_be_address: FxHashSet<_> = pending.iter().copied().collect();
-    while let Some(value) = pending.pop() {
-        pending.extend(
-            value.users().into_iter().filter(|&user| carriers(user).contains(&value) && may_be_address.insert(user)),
-        );
-    }
-    let may_be_address = |it: &Value<'u>| may_be_address.contains(it) || !it.is_instruction() && it.opcode().is_some();
-    let from_host = |value: Value<'u>| {
-        let load = if value.is(LLVMExtractElement) { value.operand(0) } else { value };
-        let mut source = if load.is(LLVMLoad) { load.operand(0) } else { value };
-        while source.is(LLVMGetElementPtr) {
-            source = source.operand(0);
-        }
-        source.parameter_of().is_some_and(Value::is_kernel)
-    };
-
+    let possible = possible_addresses(function, instructions);
+    let may_be_address = |it: &Value<'u>| possible.contains(it) || !it.is_instruction() && it.opcode().is_some();
     let mut bases = FxHashSet::default();
     for memory in [Memory::GLOBAL, Memory::FLAT] {
         let mut pending: Vec<_> =
@@ -80,7 +71,7 @@ fn find_bases<'u>(function: Value<'u>, instructions: &[Value<'u>], casts: &[Valu
             }
             let is_base = may_be_address(&value)
                 && matches!(value.opcode(), None | Some(LLVMLoad | LLVMExtractElement | LLVMBitCast));
-            if is_base && (memory == Memory::GLOBAL || from_host(value)) {
+            if is_base && (memory == Memory::GLOBAL || comes_from_host(value)) {
                 bases.insert(value);
             }
             pending.extend(sources);

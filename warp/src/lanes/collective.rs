@@ -76,18 +76,15 @@ pub(crate) fn define_reduction(function: Value<'_>, reduction: Reduction) {
 
     ir.enter(butterfly);
     let lane = dialect::call(ir, "lane", &[]);
-    ir.ret(Some(
-        (0..5).fold(value, |sum, bit| {
-            combine(reduction, dialect::call(ir, "shuffle", &[sum, lane ^ (1u32 << bit)]), sum)
-        }),
-    ));
+    let step = |sum, bit: u32| combine(reduction, dialect::call(ir, "shuffle", &[sum, lane ^ (1u32 << bit)]), sum);
+    ir.ret(Some((0..5).fold(value, step)));
 
     ir.enter(visit);
     let (rest, sum) = (ir.phi(I32), ir.phi(I32));
     let next = ir.intrinsic("llvm.cttz", &[I32], &[rest, ir.bool(true)]);
     let is_member = (members >> next).has(1);
     let grown = is_member.select(combine(reduction, sum, dialect::call(ir, "shuffle", &[value, next])), sum);
-    let fewer = rest & rest.plus(ir.word(!0));
+    let fewer = rest & (rest - 1);
     fewer.differs(0).branch(visit, visited);
     for (phi, first, later) in [(rest, active, fewer), (sum, ir.word(neutral(reduction)), grown)] {
         phi.add_incoming(first, entry);

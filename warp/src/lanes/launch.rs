@@ -15,7 +15,7 @@ pub(crate) fn fit_to_launch<'u>(lowering: &mut Lowering<'u>, function: Value<'u>
         double_group_size(function);
         for instruction in function.instructions() {
             if instruction.is(LLVMAtomicRMW) || instruction.is(LLVMAtomicCmpXchg) {
-                perform_once(ir, wave, instruction);
+                perform_once(wave, instruction);
             }
         }
     }
@@ -66,8 +66,8 @@ fn double_group_size(function: Value<'_>) {
 
 /// Both halves of a mirrored wave may load and store alike, but an atomic must happen once: the lower half performs
 /// it, and the upper half takes its result.
-fn perform_once<'u>(ir: &'u Unit, wave: &Wave, atomic: Value<'u>) {
-    let operands = atomic.operands();
+fn perform_once<'u>(wave: &Wave, atomic: Value<'u>) {
+    let (ir, operands) = (atomic.unit, atomic.operands());
     let types: Vec<_> = operands.iter().map(|operand| operand.ty()).collect();
     let wrapper = ir.add_function("once", atomic.ty(), &types);
     make_inline(wrapper);

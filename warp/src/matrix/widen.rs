@@ -92,7 +92,7 @@ pub(super) fn widen(word: Value<'_>, element: Element) -> Vec<Value<'_>> {
         // The sign bit times 30 fills the high nibble.
         S4 => fields(4, 0x0f0f_0f0f).map(|x| x | ((x & 0x0808_0808) * 30u32)).collect(),
         E5m2 => high_bytes().map(|x| x & 0xff00_ff00u32).into(),
-        E4m3 => high_bytes().map(|x| e4m3_to_f16(x)).into(),
+        E4m3 => high_bytes().map(e4m3_to_f16).into(),
         Tf32 => vec![word & 0xffff_e000u32],
         _ => vec![word],
     }

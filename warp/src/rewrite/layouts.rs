@@ -13,12 +13,18 @@ use splice_llvm::Value;
 const ROWS: usize = Partition::FIRST;
 const PTX: usize = Partition::SECOND;
 
+/// A node's item in the partition, after the two sides.
+fn item(node: usize) -> usize {
+    node + 2
+}
+
 pub(crate) fn choose_layouts<'u>(lowering: &mut Lowering<'u>, function: Value<'u>) {
     let (flow, convergence) = lowering.analyse(function);
     let order = Order::new(function);
     let nodes = pairs::find(lowering, function, &convergence, &order);
     let in_rows = partition(&nodes, &flow).solve();
-    let moving = nodes.iter().enumerate().filter(|(number, node)| node.kind == Kind::Computed && in_rows[number + 2]);
+    let moving =
+        nodes.iter().enumerate().filter(|(number, node)| node.kind == Kind::Computed && in_rows[item(*number)]);
     let mut moving: Vec<_> = moving.map(|(_, node)| node.pair).collect();
     moving.sort_by_key(|pair| order.position(order.last(pair)));
     for &pair in &moving {
@@ -32,13 +38,13 @@ fn partition<'u>(nodes: &[Node<'u>], flow: &Flow<'u>) -> Partition {
     let side = |number: usize| match nodes[number].kind {
         Kind::Exchanged => ROWS,
         Kind::Fixed => PTX,
-        _ => number + 2,
+        _ => item(number),
     };
     let mut readers = vec![Vec::new(); nodes.len()];
     for (number, node) in nodes.iter().enumerate() {
         node.operands.iter().for_each(|&operand| readers[operand].push(number));
     }
-    let mut partition = Partition::new(nodes.len() + 2);
+    let mut partition = Partition::new(item(nodes.len()));
     for (number, node) in nodes.iter().enumerate().filter(|(_, node)| node.kind != Kind::Free) {
         let mut members: Vec<_> = readers[number].iter().chain([&number]).map(|&member| side(member)).collect();
         if !node.exchanges.is_empty() {

@@ -43,8 +43,8 @@ pub struct Facts {
     pub image_instructions: bool,
     /// The bit at which an image descriptor's second word holds its format, in eight bits.
     pub image_format_bit: u32,
-    /// LLVM's optional features that translated code turns on.
-    pub features: &'static str,
+    /// Whether instructions can name each half of a vector register.
+    pub half_registers: bool,
     /// Whether `v_dot4` takes a signed operand with an unsigned one.
     pub mixed_sign_dot: bool,
     /// Whether it has `s_round_mode`, or else only `s_setreg`.
@@ -80,7 +80,7 @@ impl Arch {
                 ocp_fp8: true,
                 image_instructions: true,
                 image_format_bit: 17,
-                features: "+real-true16",
+                half_registers: true,
                 mixed_sign_dot: true,
                 round_mode_instruction: true,
                 transcendental_hazard: false,
@@ -101,7 +101,7 @@ impl Arch {
                 ocp_fp8: false,
                 image_instructions: true,
                 image_format_bit: 20,
-                features: "+real-true16",
+                half_registers: true,
                 mixed_sign_dot: true,
                 round_mode_instruction: true,
                 transcendental_hazard: true,
@@ -122,7 +122,7 @@ impl Arch {
                 ocp_fp8: false,
                 image_instructions: false,
                 image_format_bit: 0,
-                features: "",
+                half_registers: false,
                 mixed_sign_dot: false,
                 round_mode_instruction: false,
                 transcendental_hazard: true,

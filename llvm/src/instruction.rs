@@ -129,7 +129,7 @@ impl Value<'_> {
     }
 
     /// What a `getelementptr` with one index counts.
-    pub fn indexed_type(self) -> Option<Ty> {
+    fn indexed_type(self) -> Option<Ty> {
         (self.is(LLVMGetElementPtr) && self.operand_count() == 2)
             .then(|| self.unit.wrap_type(llvm!(LLVMGetGEPSourceElementType(self.raw))))
     }

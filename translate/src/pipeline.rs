@@ -61,7 +61,9 @@ pub(crate) fn compile(program: &Program<'_>, name: &str, id: Option<FuncId>, opt
     passes::bound_regions(&unit, options.hasty);
     passes::pin_loads(&unit);
     passes::pin_joins(&unit);
+    passes::bare_conversions(&unit);
     passes::hide_fenced(&unit);
+    passes::hide_halves(&unit, options.arch.facts());
     passes::isolate_permutes(&unit);
     export_block_factor(&unit, name, lowered.block_x_factor);
     finish("optimised");
@@ -113,7 +115,8 @@ pub(crate) fn set_target(unit: &Unit, options: &Options, flushing: bool) {
     unit.default_flag("amdhsa_code_object_version", 500);
     for function in unit.definitions() {
         function.set_attribute("target-cpu", options.arch.name());
-        function.set_attribute("target-features", options.arch.facts().features);
+        function
+            .set_attribute("target-features", if options.arch.facts().half_registers { "+real-true16" } else { "" });
         function.set_attribute("uniform-work-group-size", "true");
         function.set_flag("nounwind");
         if flushing {

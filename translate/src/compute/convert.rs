@@ -4,7 +4,7 @@ use super::float::{read, rectify};
 use super::rounding::{redirect, rounds_outward};
 use super::subnormals::flush_rounded;
 use super::{Arithmetic, Sources, minifloat};
-use splice_llvm::{F32, F64, I16, I32, Ty, Value};
+use splice_llvm::{F32, F64, I16, Ty, Value};
 use splice_ptx::{Cvt, Rounding, Type};
 
 /// Brings an integer into the range of another type, at its own width.
@@ -87,14 +87,9 @@ fn integer_to_float(value: Value<'_>, signed: bool, ty: Ty, round: Option<Roundi
 fn float_to_integer(value: Value<'_>, to: Type) -> Value<'_> {
     let (unit, bits, signed) = (value.unit, to.bits(), to.is_signed());
     let value = value.to_precision(value.ty().bits().max(32));
-    let result = if bits == 64 {
-        let intrinsic = if signed { "llvm.fptosi.sat" } else { "llvm.fptoui.sat" };
-        unit.intrinsic(intrinsic, &[Ty::int(bits), value.ty()], &[value])
-    } else {
-        // The hardware saturates as PTX does. LLVM calls that poison, so it is shown neither the value nor the result.
-        let word = value.apply("llvm.arithmetic.fence", &[]).to_integer(I32, signed).freeze();
-        saturate(word, signed, bits, signed).to_width(bits)
-    };
+    let intrinsic = if signed { "llvm.fptosi.sat" } else { "llvm.fptoui.sat" };
+    let whole = unit.intrinsic(intrinsic, &[Ty::int(bits.max(32)), value.ty()], &[value]);
+    let result = saturate(whole, signed, bits, signed).to_width(bits);
     if bits == 64 || value.ty() == F64 { result.unless(value.is_nan(), 1u64 << (bits - 1)) } else { result }
 }
 

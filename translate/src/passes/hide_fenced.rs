@@ -3,12 +3,11 @@
 //! Assembly costs registers, so a fence stays where it cannot be on such a result.
 
 use super::{DPP, PRODUCTS};
-use rustc_hash::FxHashSet;
-use splice_llvm::LLVMOpcode::*;
-use splice_llvm::{I32, Unit, Value};
+use crate::analysis::varying_with;
+use splice_llvm::{I32, Unit};
 
 pub(crate) fn hide_fenced(unit: &Unit) {
-    let varying = derived_from([unit.calls_of(&PRODUCTS), unit.calls_of(&[DPP])].concat());
+    let varying = varying_with([unit.calls_of(&PRODUCTS), unit.calls_of(&[DPP])].concat());
     for fence in unit.calls_of(&["llvm.arithmetic.fence"]) {
         let value = fence.operand(0);
         if varying.contains(&value) || !value.is_instruction() {
@@ -21,17 +20,4 @@ pub(crate) fn hide_fenced(unit: &Unit) {
             _ => value.map(|element| element.hidden('v')),
         });
     }
-}
-
-/// Values that the back end takes to differ from lane to lane, since these do.
-fn derived_from(mut pending: Vec<Value<'_>>) -> FxHashSet<Value<'_>> {
-    let mut found: FxHashSet<_> = pending.iter().copied().collect();
-    let passes_on = |user: &Value<'_>| {
-        let in_one_lane = user.calls("llvm.") && !user.calls("llvm.amdgcn.") || user.calls("llvm.amdgcn.perm");
-        !user.is(LLVMCall) || in_one_lane
-    };
-    while let Some(value) = pending.pop() {
-        pending.extend(value.users().into_iter().filter(passes_on).filter(|&user| found.insert(user)));
-    }
-    found
 }

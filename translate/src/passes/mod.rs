@@ -2,11 +2,13 @@
 
 mod align_shared;
 mod assume_blocks;
+mod bare_conversions;
 mod bare_extremes;
 mod bound_regions;
 mod delay_loads;
 mod fuse_permutes;
 mod hide_fenced;
+mod hide_halves;
 mod hold_arrays;
 mod isolate_permutes;
 mod keep_unwritten;
@@ -27,11 +29,13 @@ mod widen_shifts;
 
 pub(crate) use align_shared::align_shared;
 pub(crate) use assume_blocks::{Blocks, assume_block_sizes, assume_work_items};
+pub(crate) use bare_conversions::bare_conversions;
 pub(crate) use bare_extremes::bare_extremes;
 pub(crate) use bound_regions::bound_regions;
 pub(crate) use delay_loads::delay_loads;
 pub(crate) use fuse_permutes::fuse_permutes;
 pub(crate) use hide_fenced::hide_fenced;
+pub(crate) use hide_halves::hide_halves;
 pub(crate) use hold_arrays::hold_arrays;
 pub(crate) use isolate_permutes::isolate_permutes;
 pub(crate) use keep_unwritten::keep_unwritten;

@@ -101,7 +101,10 @@ impl<'u> Position<'u> {
             set ^ ir.bool(table[0] == 1)
         } else {
             let ty = Ty::int(wave.size() as u32);
-            ir.intrinsic("llvm.amdgcn.inverse.ballot", &[ty], &[ir.int(ty, bits)])
+            let lanes = |bits: u64| ir.intrinsic("llvm.amdgcn.inverse.ballot", &[ty], &[ir.int(ty, bits)]);
+            // LLVM 22 copies such a constant as a 32-bit literal, whose sign the hardware does not extend.
+            let is_short_negative = (i64::from(i32::MIN)..0).contains(&(bits as i64));
+            if is_short_negative { !lanes(!bits) } else { lanes(bits) }
         };
         self.masks.insert(bits, mask);
         mask

@@ -112,11 +112,6 @@ fn in_a_word<'u>(table: &[u64], bits: u32, compute: impl Fn(&[u32]) -> Option<(V
     })
 }
 
-/// Whether a `getelementptr` has one index, into numbers or vectors.
-fn counts_numbers(pointer: Value<'_>) -> bool {
-    pointer.indexed_type().is_some_and(|ty| ty.plain_bits().is_some())
-}
-
 fn sign_extend(number: u64, bits: u32) -> u64 {
     ((number << (64 - bits)) as i64 >> (64 - bits)) as u64
 }
@@ -146,7 +141,7 @@ impl<'u> Sums<'_, 'u> {
             (Some(LLVMOr), _) if value.is_disjoint() => [0, 1].into_iter().for_each(|index| part(index, 1)),
             (Some(LLVMMul), Some(factor)) if value.ty().lanes() == 1 => part(0, factor),
             (Some(LLVMShl), Some(distance @ ..32)) => part(0, 1 << distance),
-            (Some(LLVMGetElementPtr), _) if counts_numbers(value) && value.operand(1).ty().total_bits() <= bits => {
+            (Some(LLVMGetElementPtr), _) if value.stride().is_some() && value.operand(1).ty().total_bits() <= bits => {
                 part(0, 1);
                 part(1, value.stride().unwrap_or(1));
             }

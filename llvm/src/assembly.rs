@@ -1,6 +1,6 @@
 //! Inline assembly, and the empty statements that keep LLVM from looking through a value.
 
-use crate::{Effects, I32, Memory, Ty, Unit, Value};
+use crate::{Effects, I32, LLVMOpcode, Memory, Ty, Unit, Value};
 use llvm_sys::LLVMInlineAsmDialect::LLVMInlineAsmDialectATT as DIALECT;
 
 impl Unit {
@@ -26,6 +26,12 @@ impl Value<'_> {
     /// The same value at no cost, with nothing known of it. `class` is `s` or `v`, the registers that hold it.
     pub fn hidden(self, class: char) -> Self {
         self.unit.inline("", &format!("={class},0"), self.ty(), &[self]).limit_effects(Effects::NONE)
+    }
+
+    /// Whether this is a piece of inline assembly, such as a [hidden](Self::hidden) value.
+    pub fn is_assembly(self) -> bool {
+        let is_call = self.is_instruction() && self.is(LLVMOpcode::LLVMCall);
+        is_call && !llvm!(LLVMIsAInlineAsm(llvm!(LLVMGetCalledValue(self.raw)))).is_null()
     }
 
     /// Makes all users of an instruction see it [hidden](Self::hidden) in vector registers, from `place` on.

@@ -11,7 +11,11 @@ pub struct Source {
     path: PathBuf,
     text: String,
     line_starts: OnceLock<Vec<usize>>,
+    /// The characters before each multiple of [`STRETCH`], so that a column costs no more in a long line.
+    characters: OnceLock<Vec<usize>>,
 }
+
+const STRETCH: usize = 4096;
 
 impl Source {
     /// The largest file that [`Source::read`] takes.
@@ -19,7 +23,7 @@ impl Source {
 
     /// A text that is already in memory; `path` need not exist.
     pub fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Self {
-        Self { path: path.into(), text: text.into(), line_starts: OnceLock::new() }
+        Self { path: path.into(), text: text.into(), line_starts: OnceLock::new(), characters: OnceLock::new() }
     }
 
     /// Reads a file and [decodes](Source::decode) it.
@@ -68,6 +72,22 @@ impl Source {
         self.line_starts.get_or_init(|| [0].into_iter().chain(self.text.match_indices('\n').map(|m| m.0 + 1)).collect())
     }
 
+    fn characters_in(&self, range: Range<usize>) -> usize {
+        let bytes = self.text.as_bytes();
+        // Every byte starts a character, but for those of the form 10xxxxxx.
+        let count = |bytes: &[u8]| bytes.iter().filter(|&&byte| byte & 0xc0 != 0x80).count();
+        if range.len() <= STRETCH {
+            return count(&bytes[range]);
+        }
+        let sums = self.characters.get_or_init(|| {
+            let mut sums = vec![0];
+            bytes.chunks(STRETCH).for_each(|stretch| sums.push(sums[sums.len() - 1] + count(stretch)));
+            sums
+        });
+        let before = |offset: usize| sums[offset / STRETCH] + count(&bytes[offset - offset % STRETCH..offset]);
+        before(range.end) - before(range.start)
+    }
+
     /// The line that holds an offset, counted from 1.
     pub fn line(&self, offset: usize) -> usize {
         self.line_starts().partition_point(|&start| start <= offset)
@@ -90,7 +110,7 @@ impl Source {
         Place {
             path: self.path.clone(),
             line,
-            column: self.text[whole.start..offset].chars().count() + 1,
+            column: self.characters_in(whole.start..offset) + 1,
             text: self.text[from..to].trim().replace(char::is_control, " "),
         }
     }
@@ -126,6 +146,7 @@ mod tests {
         let source = Source::new("f", format!("a\n{}", "é".repeat(5000)));
         let place = source.place(4002);
         assert_eq!((place.line, place.column), (2, 2001));
+        assert_eq!(source.place(10_002).column, 5001);
         assert!(place.text.len() <= 300);
     }
 }

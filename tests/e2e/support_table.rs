@@ -45,6 +45,7 @@ const USES: &[(&str, &str)] = &[
     (".extern .func cudaLaunchDevice();", "call cudaLaunchDevice"),
     (".global .texref reference;", "tex.2d.v4.f32.f32 {r,r,r,r}, [reference, {r,r}]"),
     (".extern .global .u32 outside;", "ld.global.u32 r, [outside]"),
+    (".global .u32 _GLOBAL_OFFSET_TABLE_;", "ld.global.u32 r, [_GLOBAL_OFFSET_TABLE_]"),
     ("", "red.add.u32 [constant], 1"),
     (".func (.param .b8 result[]) f() {}", "call (_), f"),
     (".global .u32 whole; .global .u8 part = 0xff(whole);", "ld.global.u8 r, [part]"),

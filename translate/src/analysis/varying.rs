@@ -16,8 +16,9 @@ const UNIFORM: [&str; 7] = [
 
 /// Those that are computed from `sources`, which vary themselves.
 pub(crate) fn varying_with(sources: Vec<Value<'_>>) -> FxHashSet<Value<'_>> {
-    let passes_on =
-        |user: &Value<'_>| !user.is(LLVMOpcode::LLVMCall) || user.calls("llvm.") && !user.calls_any(&UNIFORM);
+    let passes_on = |user: &Value<'_>| {
+        !user.is(LLVMOpcode::LLVMCall) || user.is_assembly() || user.calls("llvm.") && !user.calls_any(&UNIFORM)
+    };
     let mut found: FxHashSet<_> = sources.iter().copied().collect();
     let mut pending = sources;
     while let Some(value) = pending.pop() {

@@ -11,7 +11,7 @@ use crate::compute::Sources;
 use splice_llvm::{Linkage, Ty, Value};
 use splice_ptx::{Form, Op, SlotKind};
 
-/// Defines every `ptx.*` function that the unit declares.
+/// Defines every `ptx.*` function that the unit declares, and then what those and the PTX functions ask for.
 pub(crate) fn define_instructions(lowering: &Lowering<'_>) -> Result<(), String> {
     for declaration in lowering.unit.functions() {
         let name = declaration.name();
@@ -20,6 +20,7 @@ pub(crate) fn define_instructions(lowering: &Lowering<'_>) -> Result<(), String>
                 .map_err(|cause| format!("native code calls `{name}`: {cause}"))?;
         }
     }
+    lowering.define_constant_test();
     Ok(())
 }
 

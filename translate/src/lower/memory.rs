@@ -3,8 +3,10 @@
 use super::Lowering;
 use super::variables;
 use splice_llvm::LLVMAtomicOrdering::*;
-use splice_llvm::{Atomicity, Memory, Ty, Value};
-use splice_ptx::{Access, MemoryScope, Order, Space};
+use splice_llvm::{Atomicity, I1, Linkage, Memory, Ty, Value};
+use splice_ptx::{Access, MemoryScope, Order, Space, VarId};
+
+const IS_CONSTANT: &str = "pointer.is.constant";
 
 /// PTX's order and scope in AMDGPU's terms. A volatile access is a relaxed one of the whole system.
 pub(super) fn atomicity(order: Order, scope: MemoryScope) -> Atomicity {
@@ -85,18 +87,15 @@ impl<'u> Lowering<'u> {
 
     pub(super) fn is_in_space(&self, space: Space, address: Value<'u>) -> Value<'u> {
         let (unit, pointer) = (self.unit, address.to_pointer(Memory::FLAT));
-        let within = |start: Value<'u>, size: u64| (pointer.to_word() - start.to_word()).below(size);
         match space {
             Space::Shared => unit.intrinsic("llvm.amdgcn.is.shared", &[], &[pointer]),
             Space::Local => unit.intrinsic("llvm.amdgcn.is.private", &[], &[pointer]),
             Space::Const => {
-                let ids = self.module.variable_ids().filter(|&id| self.module[id].space == Space::Const);
-                ids.filter(|&id| variables::is_data(&self.module[id])).fold(unit.bool(false), |found, id| {
-                    found | within(variables::declare(unit, self.program, id), self.module[id].storage.size())
-                })
+                let test = unit.function(IS_CONSTANT);
+                test.unwrap_or_else(|| unit.add_function(IS_CONSTANT, I1, &[pointer.ty()])).call(&[pointer])
             }
             Space::Param => match self.survey.calls.functions.first() {
-                Some(&kernel) => within(self.parameter_block(), self.module.parameter_layout(kernel).1),
+                Some(&kernel) => is_within(pointer, self.parameter_block(), self.module.parameter_layout(kernel).1),
                 None => unit.bool(false),
             },
             Space::Global | Space::Generic => {
@@ -105,4 +104,25 @@ impl<'u> Lowering<'u> {
             }
         }
     }
+
+    /// Defines the test for constant memory, if anything asked for it. It goes through all the constant variables, so
+    /// with many of them it is not copied to each place that asks.
+    pub(super) fn define_constant_test(&self) {
+        const MOST_INLINED: usize = 16;
+        let (unit, module) = (self.unit, self.module);
+        let Some(function) = unit.function(IS_CONSTANT) else { return };
+        let is_constant = |&id: &VarId| module[id].space == Space::Const && variables::is_data(&module[id]);
+        let constants: Vec<VarId> = module.variable_ids().filter(is_constant).collect();
+        function.set_linkage(Linkage::Internal);
+        function.set_flag(if constants.len() > MOST_INLINED { "noinline" } else { "alwaysinline" });
+        unit.enter(unit.add_block(function));
+        let holds = |id| {
+            is_within(function.parameter(0), variables::declare(unit, self.program, id), module[id].storage.size())
+        };
+        unit.ret(Some(constants.into_iter().fold(unit.bool(false), |found, id| found | holds(id))));
+    }
+}
+
+fn is_within<'u>(pointer: Value<'u>, start: Value<'u>, size: u64) -> Value<'u> {
+    (pointer.to_word() - start.to_word()).below(size)
 }

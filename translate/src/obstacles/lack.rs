@@ -21,6 +21,7 @@ pub(crate) enum Lack {
     PartialAddresses,
     ReadOnlyAtomics,
     UnsizedResults,
+    LinkerNames,
 }
 
 /// The entry points of CUDA's device runtime start so.
@@ -44,6 +45,7 @@ impl Lack {
             Self::PartialAddresses => "initialisers with part of an address, or with one outside device memory",
             Self::ReadOnlyAtomics => "atomics on constants or parameters",
             Self::UnsizedResults => "results of unknown size",
+            Self::LinkerNames => "variables under a name that the linker keeps for itself",
         }
     }
 
@@ -92,6 +94,7 @@ impl Lack {
         let mut relocations = variable.initializer.iter().flat_map(|initializer| &initializer.relocations);
         match variable.space {
             _ if variable.opaque.is_some() => Some(Self::ImageReferences),
+            _ if is_data(variable) && variable.name == "_GLOBAL_OFFSET_TABLE_" => Some(Self::LinkerNames),
             Space::Global | Space::Const if !is_data(variable) => Some(Self::OutsideVariables),
             _ => (!relocations.all(|it| is_loadable(module, it))).then_some(Self::PartialAddresses),
         }

@@ -45,6 +45,8 @@ pub struct Facts {
     pub image_format_bit: u32,
     /// Whether instructions can name each half of a vector register.
     pub half_registers: bool,
+    /// Whether a 32-bit instruction can take a byte or a half of a register as its operand (SDWA).
+    pub sub_word_operands: bool,
     /// Whether `v_dot4` takes a signed operand with an unsigned one.
     pub mixed_sign_dot: bool,
     /// Whether it has `s_round_mode`, or else only `s_setreg`.
@@ -81,6 +83,7 @@ impl Arch {
                 image_instructions: true,
                 image_format_bit: 17,
                 half_registers: true,
+                sub_word_operands: false,
                 mixed_sign_dot: true,
                 round_mode_instruction: true,
                 transcendental_hazard: false,
@@ -102,6 +105,7 @@ impl Arch {
                 image_instructions: true,
                 image_format_bit: 20,
                 half_registers: true,
+                sub_word_operands: false,
                 mixed_sign_dot: true,
                 round_mode_instruction: true,
                 transcendental_hazard: true,
@@ -123,6 +127,7 @@ impl Arch {
                 image_instructions: false,
                 image_format_bit: 0,
                 half_registers: false,
+                sub_word_operands: true,
                 mixed_sign_dot: false,
                 round_mode_instruction: false,
                 transcendental_hazard: true,

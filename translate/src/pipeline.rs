@@ -4,7 +4,7 @@ use crate::lower::{self, Lowering};
 use crate::passes::Blocks;
 use crate::survey::{Program, Survey};
 use crate::{Kernel, Options, Step, native, obstacles, optimiser, passes};
-use splice_arch::LaneMap;
+use splice_arch::{Facts, LaneMap};
 use splice_llvm::{I32, Linkage, Memory, Unit, Value};
 use splice_ptx::FuncId;
 use splice_support::{Error, Result};
@@ -59,12 +59,8 @@ pub(crate) fn compile(program: &Program<'_>, name: &str, id: Option<FuncId>, opt
     };
     optimised.map_err(failed)?;
     passes::bound_regions(&unit, options.hasty);
-    passes::pin_loads(&unit);
-    passes::pin_joins(&unit);
     passes::bare_conversions(&unit);
-    passes::hide_fenced(&unit);
-    passes::hide_halves(&unit, options.arch.facts());
-    passes::isolate_permutes(&unit);
+    avoid_faults_of_llvm(&unit, options.arch.facts());
     export_block_factor(&unit, name, lowered.block_x_factor);
     finish("optimised");
     if options.dump {
@@ -75,6 +71,16 @@ pub(crate) fn compile(program: &Program<'_>, name: &str, id: Option<FuncId>, opt
     }
     let kernel = Kernel { name: name.to_owned(), lanes: lowered.lanes, block_x_factor: lowered.block_x_factor };
     Ok(Compiled { kernel, object: unit.object().map_err(failed)?, steps })
+}
+
+/// Each of these keeps the back end from one miscompilation.
+fn avoid_faults_of_llvm(unit: &Unit, facts: &Facts) {
+    passes::pin_loads(unit);
+    passes::pin_joins(unit);
+    passes::hide_fenced(unit);
+    passes::hide_halves(unit, facts);
+    passes::extract_bytes(unit, facts);
+    passes::isolate_permutes(unit);
 }
 
 /// Adds the kernel, and all that it or the native code calls, to a unit that holds the native code.

@@ -18,7 +18,7 @@ const NEGATIVE_ZERO: u64 = 0x8000;
 pub(crate) fn hide_halves(unit: &Unit, facts: &Facts) {
     let sources = [&LANE_NUMBERS[..], &PRODUCTS, &[DPP]];
     let varying = LazyCell::new(|| varying_with(sources.iter().flat_map(|names| unit.calls_of(names)).collect()));
-    for packer in unit.definitions().into_iter().flat_map(|function| function.instructions()) {
+    for packer in unit.instructions() {
         for &index in packed_operands(packer) {
             let part = packer.operand(index);
             unit.enter_before(packer);

@@ -82,14 +82,21 @@ fn the_doctor_refuses_a_wrong_llvm() {
     for name in ["libLLVM.so.22.1", "libLLVM-22.so", "libLLVM-22.so.1"] {
         symlink(scratch.path("old.so"), scratch.path(name)).unwrap();
     }
-    let clang = program(&scratch, "clang", "echo version 22.1.0");
-    let shadowed = || {
-        let mut command = command();
-        command.arg("doctor").env("SPLICE_LLVM", "").env("LD_LIBRARY_PATH", scratch.path(""));
-        command
-    };
-    Ran::of(&mut shadowed()).says("OK     LLVM");
-    Ran::of(shadowed().env("SPLICE_CLANG", clang)).exits(2).says("LLVM 22 not found").says("21.1.8");
+    let clang = program(&scratch, "prefix/bin/clang", "echo version 22.1.0");
+    let variables = [("SPLICE_LLVM", ""), ("SPLICE_CLANG", &clang), ("LD_LIBRARY_PATH", &scratch.path(""))];
+    let shadowed = || Ran::of(command().arg("doctor").envs(variables));
+    shadowed().exits(2).says("LLVM 22 not found").says("21.1.8");
+    std::fs::create_dir(scratch.path("prefix/lib")).unwrap();
+    symlink(real_llvm(), scratch.path("prefix/lib/libLLVM.so.22.1")).unwrap();
+    shadowed().says("OK     LLVM");
+}
+
+/// The path of the library that this process loads.
+fn real_llvm() -> String {
+    splice_llvm::version().unwrap();
+    let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
+    let line = maps.lines().find(|line| line.contains("/libLLVM")).unwrap();
+    line[line.find('/').unwrap()..].to_owned()
 }
 
 #[test]

@@ -51,6 +51,8 @@ pub struct Names<'a> {
     hidden: Vec<(&'a str, Option<Binding>)>,
     ranges: Vec<Range<'a>>,
     innermost_range: FxHashMap<&'a str, usize>,
+    /// For each depth and prefix, the least number among the names such as `%r1` that are declared singly.
+    least_single: FxHashMap<(usize, &'a str), u32>,
     open: Vec<Open>,
 }
 
@@ -69,6 +71,7 @@ impl<'a> Names<'a> {
             hidden: Vec::with_capacity(SMALL_KERNEL),
             ranges: Vec::with_capacity(USUAL_RANGES),
             innermost_range: FxHashMap::with_capacity_and_hasher(USUAL_RANGES, FxBuildHasher),
+            least_single: FxHashMap::default(),
             open: Vec::new(),
         }
     }
@@ -88,8 +91,12 @@ impl<'a> Names<'a> {
     }
 
     pub fn close(&mut self) {
+        let depth = self.depth();
         let Some(open) = self.open.pop() else { return };
         for (name, before) in self.hidden.drain(open.hidden..).rev() {
+            if let Some((prefix, _)) = numbered(name) {
+                self.least_single.remove(&(depth, prefix));
+            }
             match before {
                 Some(binding) => self.bindings.insert(name, binding),
                 None => self.bindings.remove(name),
@@ -157,6 +164,10 @@ impl<'a> Names<'a> {
         }
         let before = self.bindings.insert(name, Binding { meaning, depth: self.depth() });
         self.hidden.push((name, before));
+        if let Some((prefix, number)) = numbered(name) {
+            let least = self.least_single.entry((self.depth(), prefix)).or_insert(number);
+            *least = number.min(*least);
+        }
         Ok(())
     }
 
@@ -164,6 +175,9 @@ impl<'a> Names<'a> {
         let outer = self.innermost_range.get(prefix).copied();
         if outer.is_some_and(|outer| self.ranges[outer].depth == self.depth()) {
             return fault(at, format!("`{prefix}<...>` is declared twice"));
+        }
+        if let Some(number) = self.least_single.get(&(self.depth(), prefix)).filter(|&&number| number < count) {
+            return fault(at, format!("`{prefix}{number}` is declared twice"));
         }
         self.innermost_range.insert(prefix, self.ranges.len());
         let packed = lex::prefix(prefix.as_bytes()).ok().and_then(|(rest, packed)| rest.is_empty().then_some(packed));

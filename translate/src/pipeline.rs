@@ -39,6 +39,7 @@ pub(crate) fn compile(program: &Program<'_>, name: &str, id: Option<FuncId>, opt
     native::check_defined(&unit, &options.native)?;
     passes::trace_pointers(&unit);
     passes::keep_unwritten(&unit);
+    passes::settle_branches(&unit);
     finish("flattened");
     let launched = launched_blocks(program, name, id, options);
     // Without the rewrites, and in a native kernel, nothing is assumed.

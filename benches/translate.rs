@@ -32,6 +32,28 @@ impl Swin {
     }
 }
 
+/// Steps that a kernel repeats. `#` is a step's number.
+const STEPS: [(&str, &str); 5] = [
+    ("copies", "ld.global.u32 r, [d+#00]; add.u32 r, r, t; st.global.u32 [d+#80], r;"),
+    ("guarded stores", "ld.global.u32 r, [d+#00]; setp.ne.u32 p, r, #; @p st.global.u32 [d+#80], r;"),
+    ("shuffles", "shfl.sync.bfly.b32 r, s, 1, 31, -1; mad.lo.u32 s, s, r, t;"),
+    ("divergent exits", "ld.global.u32 r, [d+#00]; setp.eq.u32 p, r, #; @p ret; st.global.u32 [d+#80], r;"),
+    (
+        "divergent loops",
+        "ld.global.u32 r, [d+#00]; L#: mad.lo.u32 s, s, r, t; shr.u32 r, r, 1; setp.ne.u32 p, r, 0; @p bra L#;",
+    ),
+];
+
+fn repeated(step: &str, times: usize) -> String {
+    let steps: String = (1..=times).map(|number| step.replace('#', &number.to_string()) + "\n").collect();
+    format!(
+        ".version 8.7\n.target sm_89\n.address_size 64\n.entry k(.param .u64 out) {{\n\
+         .reg .pred p; .reg .b32 r, s, t; .reg .b64 d;\n\
+         ld.param.u64 d, [out]; mov.u32 t, %tid.x; mad.wide.u32 d, t, 4, d; ld.global.u32 s, [d];\n\
+         {steps}st.global.u32 [d], s;\n}}\n"
+    )
+}
+
 fn main() {
     if !wanted() {
         return;
@@ -51,6 +73,12 @@ fn main() {
         let what = format!("a kernel of {} lines for {arch}", long.lines().count());
         at_most(&format!("{what}, over the block"), fourfold.seconds / once.seconds, 6.0, "times");
         at_most(&format!("memory for {what}"), fourfold.megabytes, 2000.0, "MB");
+    }
+    for (name, step) in STEPS {
+        let [usual, tenfold] = [200, 2000].map(|times| translate(&repeated(step, times), Arch::default(), 1));
+        show(&format!("2,000 {name} in a kernel"), tenfold.seconds, "s");
+        at_most(&format!("2,000 {name} over 200: time"), tenfold.seconds / usual.seconds, 12.0, "times");
+        at_most(&format!("2,000 {name} over 200: memory"), tenfold.megabytes / usual.megabytes, 12.0, "times");
     }
     let two = swin.module(2, 1);
     let [serial, parallel] = [1, 2].map(|threads| translate(&two, Arch::default(), threads).seconds);

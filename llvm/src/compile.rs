@@ -13,11 +13,13 @@ use std::sync::mpsc;
 const STACK_BYTES: usize = 512 << 20;
 /// LLVM's command line, which holds for the whole process. `-structurizecfg-skip-uniform-regions` would save some
 /// branches, but miscompiles uniform ones inside divergent code: see `tests/corpus/apps/tangles`.
-const SETTINGS: [&CStr; 3] = [
+const SETTINGS: [&CStr; 4] = [
     c"splice",
     // These two schedule a long kernel twice more, in a quarter of all the time that it takes, and do it no good.
     c"-amdgpu-disable-unclustered-high-rp-reschedule",
     c"-amdgpu-disable-clustered-low-occupancy-reschedule",
+    // Straight-line strength reduction compares every address with every other, and saves no instructions in all.
+    c"-opt-disable=slsr",
 ];
 
 pub(crate) fn configure() {

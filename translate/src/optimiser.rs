@@ -45,8 +45,7 @@ pub(crate) fn with_rewrites(unit: &Unit, kernel: &str, blocks: Blocks, arch: Arc
         unit.run(&format!("function(simplifycfg,{TIDY})"))?;
     }
     pack(unit)?;
-    // The back end joins neighbouring accesses too, but not those at a constant base.
-    unit.run("function(load-store-vectorizer)")?;
+    passes::join_accesses(unit)?;
 
     // These write forms that the optimiser would undo.
     passes::place_shared(unit);

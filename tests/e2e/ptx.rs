@@ -86,7 +86,7 @@ fn check_gives_one_verdict_for_each_file() {
     let reports = ran.json_lines();
     assert_eq!(each(&json!(reports), |it| it["verdict"].clone()), json!(["ok", "error", "error", "ok"]));
     assert!(reports[0]["seconds"]["parse"].as_f64().unwrap() > 0.0);
-    assert!(reports[1]["message"].as_str().unwrap().contains("faults.ptx:29:5: unknown instruction `addd.s32`"));
+    assert!(reports[1]["message"].as_str().unwrap().contains("faults.ptx:31:5: unknown instruction `addd.s32`"));
     assert_eq!((&reports[3]["modules"], &reports[3]["kernels"]), (&json!(4), &json!(7)));
 }
 

@@ -88,6 +88,38 @@ fn kernel(body: &str) -> String {
 }
 
 #[test]
+fn a_branch_on_what_was_never_written_goes_one_way_or_the_other() {
+    let sources = [
+        "and.b32 r, t, 12; mov.u32 at, own; add.u32 at, at, r; ld.local.u32 r, [at];",
+        "st.local.u32 [own], never; and.b32 r, t, 0; mov.u32 at, own; add.u32 at, at, r; ld.local.u32 r, [at];",
+        "st.shared.u32 [all], never; ld.shared.u32 r, [all];",
+        "shfl.sync.idx.b32 r, never, 3, 31, -1;",
+        "redux.sync.add.u32 r, never, -1;",
+        "min.u32 r, never, never;",
+        "prmt.b32 r, never, never, never;",
+    ];
+    let scratch = Scratch::new();
+    for source in sources {
+        let body = format!(
+            ".local .u32 own[4]; .shared .u32 all; .reg .pred p; .reg .b32 t, at, never; mov.u32 t, %tid.x; {source}
+             setp.eq.u32 p, r, 77; mov.u32 r, 3; @p bra end; st.volatile.global.u32 [d], r; end:"
+        );
+        gives(&scratch, &format!("{HEADER}{}", kernel(&body)), &[3]);
+    }
+}
+
+#[test]
+fn a_kernel_that_can_only_go_wrong_traps() {
+    let scratch = Scratch::new();
+    let body = ".reg .pred p; .reg .b64 d; setp.eq.u32 p, 0, 1; @p mov.u64 d, 8; st.global.u32 [d], 1;";
+    scratch.write("k.ptx", format!("{HEADER}.entry k() {{ {body} }}"));
+    let launch = scratch.write("k.toml", "module = 'k.ptx'\n[[launch]]\nkernel = 'k'\ngrid = [1]\nblock = [32]");
+    for arch in Arch::ALL {
+        splice(["run", &launch, "--arch", arch.name()]).exits(1).says("trap");
+    }
+}
+
+#[test]
 fn a_deep_chain_of_calls_is_cut_and_still_right() {
     let link =
         |n: u32| format!(".func (.reg .b32 r) f{n}(.reg .b32 a) {{ call (r), f{}, (a); add.u32 r, r, {n}; }}\n", n - 1);

@@ -61,6 +61,7 @@ pub(crate) fn compile(program: &Program<'_>, name: &str, id: Option<FuncId>, opt
     optimised.map_err(failed)?;
     passes::bound_regions(&unit, options.hasty);
     passes::bare_conversions(&unit);
+    passes::trap_doomed(&unit);
     avoid_faults_of_llvm(&unit, options.arch.facts());
     export_block_factor(&unit, name, lowered.block_x_factor);
     finish("optimised");

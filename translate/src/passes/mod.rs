@@ -28,6 +28,7 @@ mod shape_guards;
 mod share_products;
 mod spare_flushes;
 mod trace_pointers;
+mod trap_doomed;
 mod widen_shifts;
 
 pub(crate) use align_shared::align_shared;
@@ -58,6 +59,7 @@ pub(crate) use shape_guards::shape_guards;
 pub(crate) use share_products::share_products;
 pub(crate) use spare_flushes::spare_flushes;
 pub(crate) use trace_pointers::trace_pointers;
+pub(crate) use trap_doomed::trap_doomed;
 pub(crate) use widen_shifts::widen_shifts;
 
 /// How the names of the intrinsics start that multiply matrices.

@@ -2,13 +2,13 @@
 
 mod common;
 
+use common::HEADER;
 use splice_ptx::{Module, PhaseMap};
 use splice_support::Source;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-const HEADER: &str = ".version 9.0\n.target sm_89\n.address_size 64\n";
 const MMA: &str = "mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {%r0, %r1}, {a, a}, {a}, {%r2, %r3};";
 
 fn main() {

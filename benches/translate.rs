@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{Taken, at_least, at_most, measure, repository, show, splice, wanted};
+use common::{HEADER, Taken, at_least, at_most, measure, repository, show, splice, wanted};
 use splice_arch::Arch;
 
 /// The Swin module in three parts: what precedes the block's kernel, its parameter, and its body.
@@ -47,7 +47,7 @@ const STEPS: [(&str, &str); 5] = [
 fn repeated(step: &str, times: usize) -> String {
     let steps: String = (1..=times).map(|number| step.replace('#', &number.to_string()) + "\n").collect();
     format!(
-        ".version 8.7\n.target sm_89\n.address_size 64\n.entry k(.param .u64 out) {{\n\
+        "{HEADER}.entry k(.param .u64 out) {{\n\
          .reg .pred p; .reg .b32 r, s, t; .reg .b64 d;\n\
          ld.param.u64 d, [out]; mov.u32 t, %tid.x; mad.wide.u32 d, t, 4, d; ld.global.u32 s, [d];\n\
          {steps}st.global.u32 [d], s;\n}}\n"

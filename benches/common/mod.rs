@@ -5,6 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+/// How a module of PTX starts.
+pub const HEADER: &str = ".version 9.0\n.target sm_89\n.address_size 64\n";
+
 /// Whether `cargo bench` started this program; `cargo test --all-targets` starts it too.
 pub fn wanted() -> bool {
     std::env::args().any(|argument| argument == "--bench")

@@ -37,10 +37,7 @@ impl Value<'_> {
     /// Makes all users of an instruction see it [hidden](Self::hidden) in vector registers, from `place` on.
     pub fn hide(self, place: Self) -> Self {
         self.unit.enter_before(place);
-        let hidden = self.hidden('v');
-        self.replace_uses(hidden);
-        hidden.set_operand(0, self);
-        hidden
+        self.interpose(self.hidden('v'))
     }
 
     /// The same integer at no cost, such that what is computed from it stays in this block. The back end matches

@@ -36,6 +36,13 @@ impl Value<'_> {
         self.erase();
     }
 
+    /// Makes every other user read `wrapper`, whose first operand this is. Gives `wrapper`.
+    pub fn interpose(self, wrapper: Self) -> Self {
+        self.replace_uses(wrapper);
+        wrapper.set_operand(0, self);
+        wrapper
+    }
+
     /// What a call calls: a function, a pointer or inline assembly.
     pub(crate) fn called(self) -> Option<Self> {
         let call = self.unit.wrap_present(llvm!(LLVMIsACallInst(self.raw)))?;

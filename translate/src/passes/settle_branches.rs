@@ -29,8 +29,6 @@ pub(crate) fn settle_branches(unit: &Unit) {
 fn settle_load(load: Value<'_>) {
     if UNWRITTEN.map(Ty::Pointer).contains(&load.operand(0).ty()) {
         load.unit.enter_after(load);
-        let settled = load.freeze();
-        load.replace_uses(settled);
-        settled.set_operand(0, load);
+        load.interpose(load.freeze());
     }
 }
